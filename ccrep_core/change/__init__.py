@@ -1,0 +1,1 @@
+"""What was edited: git and patch files become one `Change`."""

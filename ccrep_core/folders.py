@@ -1,0 +1,21 @@
+"""Where ccrep keeps what does not belong to one repository."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+WEIGHTS = Path(__file__).parent / "weights"
+
+
+def cache_folder(name: str) -> Path:
+    """An owner-only folder whose contents can all be made again."""
+    root = Path(os.environ.get("CCREP_CACHE_DIR") or platformdirs.user_cache_dir("ccrep", False))
+    folder = root.absolute() / name
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def user_settings_file() -> Path:
+    named = os.environ.get("CCREP_CONFIG")
+    return Path(named) if named else platformdirs.user_config_path("ccrep", False) / "config.toml"

@@ -1,0 +1,1 @@
+"""What a repository knows: similar commits, conventions, process features, SZZ labels."""

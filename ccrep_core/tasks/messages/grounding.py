@@ -1,0 +1,47 @@
+"""Finds names, versions and numbers in a subject that its change does not back."""
+
+import re
+
+from ccrep_core.change.model import Change
+from ccrep_core.change.secrets import BLANK
+from ccrep_core.change.words import words
+from ccrep_core.history.subjects import TICKET
+
+_VERSION = r"(?<![\d.])\d+(?:\.\d+)+"
+_SPECIFIC = re.compile(
+    rf"`[^`]+`|{TICKET}|(?:#|\bgh-)\d+|{_VERSION}(?:-?(?:alpha|beta|rc|dev)[.\d]*\d)?"
+    r"|[\w$]+(?:(?:\.|::|#|->)[A-Za-z_$][\w$]+)+"  # Qualified names and file names.
+    r"|\b\w+(?=\(\))|(?<!\S)--[a-z][\w-]+"
+    r"|\b(?:\w*(?:[A-Za-z0-9]_|_[A-Za-z0-9]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z]\d)\w*|\d+)\b(?!\.\d)"
+)
+_NAME = re.compile(r"[\w$]+")
+
+
+class Grounds:
+    """The text that a subject may take its specifics from: the change and what the user typed."""
+
+    def __init__(self, change: Change, typed: str = "") -> None:
+        parts = [typed]
+        for file in change.files:
+            parts += [file.path, file.old_path or ""]
+            parts += [text for hunk in file.hunks for text in (hunk.heading, hunk.body)]
+        text = "\n".join(parts)
+        self._text = text.lower()
+        self._names = set(_NAME.findall(self._text)) | words(text)
+        self._versions = set(re.findall(_VERSION, text))
+
+    def unfounded(self, subject: str) -> list[str]:
+        found = [claim for claim in _SPECIFIC.findall(subject) if not self._backs(claim.lower())]
+        return found + [BLANK] * (BLANK in subject)
+
+    def _backs(self, claim: str) -> bool:
+        if version := re.match(_VERSION, claim):
+            # `3.12` is a fair way to speak of 3.12.1, but `3.1` is not.
+            known = any((found + ".").startswith(version[0] + ".") for found in self._versions)
+            return known and claim in self._text
+        if re.fullmatch(rf"(?i:{TICKET})|--[\w-]+|\w+\.\w{{1,4}}", claim):
+            return bool(re.search(rf"(?<![a-z0-9]){re.escape(claim)}(?![a-z0-9])", self._text))
+        return all(
+            name in self._names or re.sub(r"^v(?=\d)|s$", "", name) in self._names
+            for name in _NAME.findall(claim)
+        )
