@@ -2,6 +2,8 @@
 
 import re
 
+_SHORTEST_CODE = 7  # Braces, `else` and `break;` say nothing on their own.
+_SIGNED = {sign: re.compile(rf"\n\{sign}(.{{0,400}})") for sign in "+-"}
 _COMMENT = re.compile(
     r"""\s*(//|/\*|\*(\s|/|$)|#(?![\[!]|\s*(include|define|if|el|endif|undef|pragma|import))"""
     r"""|<!--|--\s|;;|\"\"\"|''')"""
@@ -22,6 +24,13 @@ _TEST_TITLE = re.compile(
     r"""(it|test|describe|context|specify|t\.Run|TEST\w*)(\.\w+)?[ (]+["'`A-Za-z]"""
     r"""|.{0,30}\b(def|fn|func|fun|void|function) +(`|[Tt]est|should)"""
 )
+
+
+def code_lines(body: str, sign: str) -> list[str]:
+    """A hunk's added or removed lines that can hold a fault, without their whitespace."""
+    stripped = (line.strip() for line in _SIGNED[sign].findall(body))
+    code = (line for line in stripped if not _COMMENT.match(line) and not _IMPORT.match(line))
+    return [line for line in map("".join, map(str.split, code)) if len(line) >= _SHORTEST_CODE]
 
 
 def is_comment(line: str) -> bool:

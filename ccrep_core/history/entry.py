@@ -40,7 +40,7 @@ def entry_of(commit: Commit, change: Change) -> Entry:
         author=author_key(commit.author),
         by_bot=is_bot(commit.author),
         subject=subject,
-        is_fix=is_fix(subject, change),
+        is_fix=is_fix(commit.message, change),
         added=change.added,
         places=pack(places_of(change)),
         change_words=pack(change_words(change)),
@@ -48,8 +48,8 @@ def entry_of(commit: Commit, change: Change) -> Entry:
     )
 
 
-def is_fix(subject: str, change: Change) -> bool:
-    return claims_fix(subject) and any(file.role == Role.SOURCE for file in change.files)
+def is_fix(message: str, change: Change) -> bool:
+    return claims_fix(message) and any(file.role == Role.SOURCE for file in change.files)
 
 
 def places_of(change: Change) -> set[str]:

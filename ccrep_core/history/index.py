@@ -45,13 +45,14 @@ def read_through(
     shas: Sequence[str],
     patience: float = float("inf"),
     progress: Progress | None = None,
+    context: int = 0,
 ) -> dict[str, Record]:
     """The commits' records. Missing ones are made in order, for at most `patience` seconds."""
     records = cache.get(shas)
     missing = [sha for sha in shas if sha not in records]
     deadline = time.monotonic() + patience
     unsaved: dict[str, Record] = {}
-    for done, (commit, change) in enumerate(_every_commit(repository, missing), 1):
+    for done, (commit, change) in enumerate(_every_commit(repository, missing, context), 1):
         records[commit.sha] = unsaved[commit.sha] = summarize(commit, change)
         if progress:
             progress(done, len(missing))
@@ -69,9 +70,9 @@ def finish_in_background(repository: Repository, base: str, size: int) -> None:
     spawn("ccrep_core.history", str(repository.common_dir), base, str(size))
 
 
-def _every_commit(repository: Repository, shas: Sequence[str]) -> Iterator[tuple[Commit, Change]]:
+def _every_commit(repository: Repository, shas: Sequence[str], context: int) -> Iterator[tuple[Commit, Change]]:
     """A commit whose files this clone lacks comes with no change, so that it is tried only once."""
-    shown = read_commits(repository, shas, context=0)
+    shown = read_commits(repository, shas, context=context)
     following = next(shown, None)
     for sha in shas:
         if following and following[0].sha == sha:

@@ -24,7 +24,16 @@ _RELEASE = re.compile(
 )
 _FIX = re.compile(
     r"\b(fix(e[sd]|ing)?|bugs?|bugfix|hotfix|crash\w*|regression|leaks?|race|deadlock|segfault"
-    r"|overflow|panic|npe|revert\w*|prevent\w*|(in)?correct(ly)?|wrong(ly)?|broken)\b",
+    r"|overflow|panic|npe|revert\w*|prevent\w*|(in)?correct(ly)?|wrong(ly)?|broken"
+    r"|properly|hangs?|false (positive|negative)s?)\b",
+    re.IGNORECASE,
+)
+_FIX_IN_BODY = re.compile(
+    r"\bfix(e[sd])?\b:? +(\S*#\d|https?://|[0-9a-f]{8}|an? |the )|\b(regression|bug)\b", re.IGNORECASE
+)
+_FEATURE = re.compile(
+    r"\b(add(s|ed)?|implement\w*|introduce\w*|support|new|deprecate\w*|refactor\w*|rename\w*"
+    r"|update\w*|upgrade\w*|bump)\b",
     re.IGNORECASE,
 )
 _HOUSEKEEPING = re.compile(
@@ -48,6 +57,9 @@ def is_release(subject: str) -> bool:
     return bool(_RELEASE.search(subject))
 
 
-def claims_fix(subject: str) -> bool:
-    """Whether the subject says that behaviour was wrong, as opposed to prose or style."""
-    return bool(_FIX.search(subject)) and not _HOUSEKEEPING.search(subject)
+def claims_fix(message: str) -> bool:
+    """Whether the message says that behaviour was wrong, as opposed to prose or style."""
+    subject, _, body = message[:2000].partition("\n")
+    # A body says "Fixes #12" for requested features too.
+    said = _FIX.search(subject) or (_FIX_IN_BODY.search(body) and not _FEATURE.search(subject))
+    return bool(said) and not _HOUSEKEEPING.search(subject)

@@ -1,10 +1,13 @@
 """A stretch of history that can give each of its commits the past that the commit had."""
 
+from graphlib import TopologicalSorter
+
 import numpy as np
 
 from ccrep_core.change.git import Repository
 from ccrep_core.history.index import Progress, read_entries
 from ccrep_core.history.past import Array, Past
+from ccrep_core.history.process import DAY
 
 
 class Timeline:
@@ -18,8 +21,9 @@ class Timeline:
         window: int,
         progress: Progress | None = None,
     ) -> None:
-        self.repository, self._window = repository, window
-        listed = repository.text("rev-list", "--date-order", "--parents", head, "--")
+        self.repository, self.head, self._window = repository, head, window
+        most = 3 * (length + window)  # Merges are listed too.
+        listed = repository.text("rev-list", "--parents", f"--max-count={most}", head, "--")
         unknown = repository.shallow_commits()
         self.parents: dict[str, list[str]] = {}
         shas: list[str] = []
@@ -34,11 +38,15 @@ class Timeline:
         self.places = {sha: place for place, sha in enumerate(shas)}
         self._all = Past([self.entries[sha] for sha in shas])
         self._reach: dict[str, int] = {}  # Bit i is set if commit i is this one or an ancestor.
-        for sha, parents in reversed(self.parents.items()):
+        for sha in TopologicalSorter(self.parents).static_order():
             reach = 1 << self.places[sha] if sha in self.places else 0
-            for parent in parents:
-                reach |= self._reach.get(parent, 0)
+            for parent in self.parents.get(sha, ()):
+                reach |= self._reach[parent]
             self._reach[sha] = reach
+
+    def age_in_days(self, sha: str) -> float:
+        """Counted back from the newest commit."""
+        return (self.entries[self.shas[0]].time - self.entries[sha].time) / DAY
 
     def reaches(self, descendant: str, ancestor: str) -> bool:
         return bool(self._reach[descendant] >> self.places[ancestor] & 1)

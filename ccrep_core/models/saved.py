@@ -48,7 +48,8 @@ def read_arrays(folder: Path, name: str) -> dict[str, Array]:
 
 
 def fingerprint(*files: Path) -> str:
-    digest = hashlib.sha256()
-    for path in files:
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
+    return digest(b"".join(path.read_bytes() for path in files))
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]

@@ -16,7 +16,7 @@ from ccrep_core.tasks.messages.brief import Brief, brief_of
 from ccrep_core.tasks.messages.grounding import Grounds
 
 _UNINFORMATIVE = re.compile(
-    r"^(revert|merge|wip|fixup|squash|oops)\b|https?://|\b(review|feedback|previous commit)\b"
+    r"^(revert|merge|wip|fixup|squash|oops)\b|https?://|…|\b(review|feedback|previous commit)\b"
     r"|^(\w+: )?((minor|small|more|some|misc|various) )?(fix|update|change|tweak|cleanup)(es|s)?\.?$",
     re.IGNORECASE,
 )

@@ -16,6 +16,8 @@ from ccrep_core.tasks.messages.salience import line_kinds
 
 _MAX_FILES = 7
 _MAX_LINE = 130
+_FEWEST_LINES = 8
+_LEAST_ODDS = 0.03
 _KEPT_BESIDE_EDIT = 28
 _PIECE = re.compile(r"\d+(?:\.\d+)+|\w+|\s+|.")
 _STATUS_LETTERS = {"added": "A", "modified": "M", "deleted": "D", "renamed": "R"}
@@ -149,9 +151,11 @@ def _choose(lines: list[_Line], salience: Mapping[str, float], characters: int) 
     """Greedily, by the odds of a line's words for its length. A word counts less once shown."""
     shown: Counter[str] = Counter()
 
+    def odds(line: _Line) -> float:
+        return sum(salience.get(word, 0) * 0.35 ** shown[word] for word in sorted(line.words))
+
     def gain(line: _Line) -> float:
-        odds = sum(salience.get(word, 0) * 0.35 ** shown[word] for word in sorted(line.words))
-        return line.worth * (odds + 0.02) / (len(line.text) + 25) ** 0.7
+        return line.worth * (odds(line) + 0.02) / (len(line.text) + 25) ** 0.7
 
     # Gains only fall, so a line needs a fresh one only when it comes to the top.
     queue = [(-gain(line), place) for place, line in enumerate(lines)]
@@ -162,7 +166,7 @@ def _choose(lines: list[_Line], salience: Mapping[str, float], characters: int) 
         fresh = -gain(lines[place])
         if fresh > stale:
             heapq.heappush(queue, (fresh, place))
-        else:
+        elif len(chosen) < _FEWEST_LINES or odds(lines[place]) > _LEAST_ODDS:
             chosen.append(place)
             shown.update(lines[place].words)
             characters -= len(lines[place].text) + 1

@@ -1,0 +1,147 @@
+"""CCRep's query back: a query made from the changed code reads both sides of the change."""
+
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+
+from ccrep_core.models.layout import LINE_SLOTS, Layout
+
+Variant = Literal["token", "line", "hybrid"]
+
+_HEADS = 4
+
+
+def gather(rows: Tensor, table: Tensor) -> Tensor:
+    """`[N, D]` to `[G, L, D]`. Empty slots hold an arbitrary row, which the caller must mask."""
+    return nn.functional.embedding(table.clamp(min=0), rows)
+
+
+def mean(rows: Tensor, table: Tensor) -> Tensor:
+    """Each group's mean, `[G, D]`; zero for an empty group."""
+    used = (table >= 0).to(rows.dtype)[:, None]
+    return (used @ gather(rows, table))[:, 0] / used.sum(-1).clamp(min=1)
+
+
+def attend(query: Tensor, key: Tensor, value: Tensor, table: Tensor) -> Tensor:
+    # query: [G, Q, D]; key, value: [G, L, D]; table: [G, L], -1 where a key is padding
+    query, key, value = (x.unflatten(-1, (_HEADS, -1)).transpose(1, 2) for x in (query, key, value))
+    scores = (query * query.shape[-1] ** -0.5) @ key.mT
+    weights = scores.masked_fill(table[:, None, None] < 0, -1e4).softmax(-1)
+    return (weights @ value).transpose(1, 2).flatten(2)  # [G, Q, D]
+
+
+class PackedLayer(nn.Module):
+    """A post-norm Transformer layer over packed rows that attend within their groups."""
+
+    def __init__(self, width: int, feed_forward: int, dropout: float) -> None:
+        super().__init__()
+        self.project_in, self.project_out = nn.Linear(width, 3 * width), nn.Linear(width, width)
+        self.feed_forward = nn.Sequential(
+            nn.Linear(width, feed_forward), nn.ReLU(), nn.Linear(feed_forward, width)
+        )
+        self.norms = nn.ModuleList([nn.LayerNorm(width), nn.LayerNorm(width)])
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, rows: Tensor, groups: Tensor, slots: Tensor) -> Tensor:
+        query, key, value = gather(self.project_in(rows), groups).chunk(3, dim=-1)
+        found = attend(query, key, value, groups).flatten(0, 1).index_select(0, slots)
+        rows = self.norms[0](rows + self.dropout(self.project_out(found)))
+        return self.norms[1](rows + self.dropout(self.feed_forward(rows)))
+
+
+class PackedEncoder(nn.Module):
+    def __init__(self, width: int, feed_forward: int, layers: int, dropout: float) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(
+            PackedLayer(width, feed_forward, dropout) for _ in range(layers)
+        )
+        self.norm = nn.LayerNorm(width)
+
+    def forward(self, rows: Tensor, groups: Tensor, slots: Tensor) -> Tensor:
+        for layer in self.layers:
+            rows = layer(rows, groups, slots)
+        return self.norm(rows)
+
+
+class Back(nn.Module):
+    """`Att(q, Hb) + Att(q, Ha)`, with `Att(q, H) = LN(q + Dropout(Linear(MHA(q, H, H))))`."""
+
+    def __init__(self, width: int, dropout: float) -> None:
+        super().__init__()
+        self.query, self.key_value = nn.Linear(width, width), nn.Linear(width, 2 * width)
+        self.project = nn.Linear(width, width)
+        self.dropout, self.norm = nn.Dropout(dropout), nn.LayerNorm(width)
+
+    def forward(self, query: Tensor, code: Tensor, layout: Layout[Tensor]) -> Tensor:
+        # query: [B, D]; code: [N, D]
+        asked, memory = self.query(query)[:, None], self.key_value(code)
+
+        def read(side: Tensor) -> Tensor:
+            key, value = gather(memory, side).chunk(2, dim=-1)
+            found = attend(asked, key, value, side)[:, 0]
+            return self.norm(query + self.dropout(self.project(found)))
+
+        return read(layout.before) + read(layout.after)
+
+
+class TokenQueryBack(nn.Module):
+    def __init__(self, width: int, feed_forward: int, layers: int, dropout: float) -> None:
+        super().__init__()
+        self.encoder = PackedEncoder(width, feed_forward, layers, dropout)
+        self.back = Back(width, dropout)
+
+    def forward(self, code: Tensor, layout: Layout[Tensor]) -> Tensor:
+        flagged = code.index_select(0, layout.flagged)
+        encoded = self.encoder(flagged, layout.flagged_groups, layout.flagged_slots)
+        return self.back(mean(encoded, layout.flagged_groups), code, layout)
+
+
+class LineQueryBack(nn.Module):
+    positions: Tensor
+
+    def __init__(self, width: int, feed_forward: int, layers: int, dropout: float) -> None:
+        super().__init__()
+        self.markers = nn.Parameter(torch.randn(2, width) * 0.02)  # CLS and SEP
+        self.encoder = PackedEncoder(width, feed_forward, layers, dropout)
+        self.back = Back(width, dropout)
+        rates = 10_000 ** -(torch.arange(0, width, 2) / width)
+        angles = torch.arange(2 * LINE_SLOTS + 2)[:, None] * rates
+        self.register_buffer("positions", torch.cat([angles.sin(), angles.cos()], 1), False)
+
+    def forward(self, code: Tensor, layout: Layout[Tensor]) -> Tensor:
+        tokens = torch.cat([self.markers, code]).index_select(0, layout.line_tokens)
+        placed = 2 * tokens + self.positions.index_select(0, layout.line_positions)
+        encoded = self.encoder(placed, layout.line_groups, layout.line_slots)
+        pairs = encoded.index_select(0, layout.line_groups[:, 0])  # [R, D]
+        return self.back(mean(pairs, layout.change_lines), code, layout)
+
+
+class HybridQueryBack(nn.Module):
+    """`LN(Wt vt) + LN(Wl vl)`."""
+
+    def __init__(self, width: int, feed_forward: int, layers: int, dropout: float) -> None:
+        super().__init__()
+        self.branches = nn.ModuleList(
+            branch(width, feed_forward, layers, dropout)
+            for branch in (TokenQueryBack, LineQueryBack)
+        )
+        self.merges = nn.ModuleList(
+            nn.Sequential(nn.Linear(width, width, False), nn.LayerNorm(width), nn.Dropout(dropout))
+            for _ in self.branches
+        )
+
+    def forward(self, code: Tensor, layout: Layout[Tensor]) -> Tensor:
+        token, line = (
+            merge(branch(code, layout))
+            for branch, merge in zip(self.branches, self.merges, strict=True)
+        )
+        return token + line
+
+
+def query_back(
+    variant: Variant, width: int, feed_forward: int, layers: int, dropout: float
+) -> nn.Module:
+    """A module from packed token encodings `[N, D]` and their layout to change vectors `[B, D]`."""
+    kind = {"token": TokenQueryBack, "line": LineQueryBack, "hybrid": HybridQueryBack}[variant]
+    return kind(width, feed_forward, layers, dropout)

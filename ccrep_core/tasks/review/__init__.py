@@ -1,0 +1,1 @@
+"""Defect risk and patch correctness, which share one reading of the change."""
