@@ -5,6 +5,8 @@ from pathlib import Path
 
 import platformdirs
 
+from ccrep_core.hashing import digest
+
 WEIGHTS = Path(__file__).parent / "weights"
 
 
@@ -14,6 +16,12 @@ def cache_folder(name: str) -> Path:
     folder = root.absolute() / name
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
+
+
+def adapted_model_folder(git_dir: Path) -> Path:
+    """Among the user's own data: a model inside a repository could have been put there by anyone."""
+    root = os.environ.get("CCREP_DATA_DIR") or platformdirs.user_data_dir("ccrep", False)
+    return Path(root).absolute() / "adapted" / digest(bytes(git_dir))
 
 
 def user_settings_file() -> Path:

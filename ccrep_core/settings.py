@@ -4,6 +4,7 @@ import os
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Meta, Struct
@@ -34,6 +35,9 @@ class Settings(RepositorySettings, frozen=True, kw_only=True, forbid_unknown_fie
     server_url: str | None = None
     server_token: str | None = None
     allow_http: bool = False
+    generator_model: str | None = None
+    generator_url: str | None = None
+    generator_key: str | None = None
     message_model: str = str(WEIGHTS / "messages")
     review_model: str = str(WEIGHTS / "review")
 
@@ -42,20 +46,29 @@ class Settings(RepositorySettings, frozen=True, kw_only=True, forbid_unknown_fie
         for name in ("message_model", "review_model"):
             if not Path(getattr(self, name)).is_absolute():
                 raise ValueError(f"`{name}` must be an absolute path")
+        for name in ("server_url", "generator_url"):
+            if url := getattr(self, name):
+                address = urlsplit(url)
+                is_near = self.allow_http or address.hostname in ("localhost", "127.0.0.1", "::1")
+                if address.scheme not in ("https", "http" if is_near else "https"):
+                    raise ValueError(f"`{name}` must start with https://, unless `allow_http` is set")
+        if self.generator_url and not self.generator_model:
+            raise ValueError("`generator_url` needs a `generator_model`")
 
 
 Kind = TypeVar("Kind", bound=RepositorySettings)
 
 
-def load_settings(work_tree: Path | None = None) -> Settings:
+def load_settings(work_tree: Path | None = None, adapted_model: Path | None = None) -> Settings:
     values = _from_file(user_settings_file(), Settings)
+    if adapted_model and adapted_model.is_dir():
+        values["message_model"] = str(adapted_model)
     if work_tree:
         values |= _from_file(work_tree / REPOSITORY_FILE, RepositorySettings)
     for name in Settings.__struct_fields__:
-        if value := os.environ.get(variable := f"CCREP_{name.upper()}"):
-            _check({name: value}, Settings, variable)
+        if value := os.environ.get(f"CCREP_{name.upper()}"):
             values[name] = value
-    return _check(values, Settings, "the settings")
+    return _check(values, Settings, f"a CCREP_ variable or {user_settings_file()}")
 
 
 def _from_file(path: Path, kind: type[RepositorySettings]) -> dict[str, Any]:
@@ -71,7 +84,8 @@ def _from_file(path: Path, kind: type[RepositorySettings]) -> dict[str, Any]:
         raise CcrepError(
             f"{path} may not set `{personal[0]}`; it belongs in {user_settings_file()}"
         )
-    _check(values, kind, str(path))
+    if kind is RepositorySettings:  # The user's are checked once the environment has joined them.
+        _check(values, kind, str(path))
     return values
 
 

@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -25,7 +25,13 @@ _ENVIRONMENT = {
     "GIT_NO_REPLACE_OBJECTS": "1",  # What is cached by commit id must depend on that id alone.
     "LC_ALL": "C",
 }
+_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 _CHUNK = 1 << 16
+
+
+def without_git_places(environment: Mapping[str, str]) -> dict[str, str]:
+    """For a process that git started in one repository and that may go on to serve others."""
+    return {name: value for name, value in environment.items() if name not in _PLACES}
 
 
 class GitError(CcrepError):
@@ -59,12 +65,12 @@ class Repository:
 
     def objects_only(self) -> "Repository":
         """A view without work tree or index, so that what is checked out cannot alter a diff."""
-        places = {
-            "GIT_DIR": str(self.common_dir),
-            "GIT_WORK_TREE": str(self.common_dir),
-            "GIT_INDEX_FILE": str(self.common_dir / "no-index"),
-        }
-        return Repository(self.common_dir, self.common_dir, {**self.environment, **places})
+        places = dict.fromkeys(["GIT_DIR", "GIT_WORK_TREE"], str(self.common_dir))
+        view = Repository(self.common_dir, self.common_dir, {**self.environment, **places})
+        return view.with_index(self.common_dir / "no-index")
+
+    def with_index(self, index: Path) -> "Repository":
+        return replace(self, environment={**self.environment, "GIT_INDEX_FILE": str(index)})
 
     def stream(self, *arguments: str, stdin: bytes = b"") -> Iterator[bytes]:
         """Yields git's output as it comes. Git is stopped if the caller stops reading."""

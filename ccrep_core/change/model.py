@@ -8,10 +8,10 @@ from msgspec import Struct
 
 from ccrep_core.change.roles import Role, role_of_path
 from ccrep_core.errors import CcrepError
+from ccrep_core.limits import MAX_DIFF_BYTES
 
 Status = Literal["added", "modified", "deleted", "renamed"]
 
-MAX_DIFF_BYTES = 256 << 20
 SUBMODULE_MODE = "160000"
 HUNK_HEADER = re.compile(r"@@ -(\d{1,12})(?:,(\d{1,12}))? \+(\d{1,12})(?:,(\d{1,12}))? @@ ?(.*)")
 

@@ -1,5 +1,8 @@
 """The places that a change comes from: the index, an amend, a commit, a range, a patch."""
 
+import os
+import shutil
+import tempfile
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -39,7 +42,23 @@ def staged(repository: Repository) -> Source:
     change = read_diff(repository, "--cached")
     if not change.files:
         raise EmptyChangeError("nothing is staged; `git add` your changes first")
-    return _pending(repository, change, "the staged change", repository.find("HEAD"))
+    return pending(repository, change, "the staged change", repository.find("HEAD"))
+
+
+def unstaged(repository: Repository, *, untracked: bool) -> Source:
+    """What a commit of everything in the work tree would hold. The real index is not touched."""
+    head = repository.find("HEAD")
+    with tempfile.TemporaryDirectory() as scratch:
+        index = Path(scratch) / "index"
+        with suppress(FileNotFoundError):
+            shutil.copy2(repository.path("--git-path", "index"), index)
+        view = _harmless(repository.with_index(index))
+        if untracked:
+            view.text("add", "--intent-to-add", "--", ":/")
+        change = read_diff(view, "--ignore-submodules=dirty", head or _empty_tree(repository))
+    if not change.files:
+        raise EmptyChangeError("there are no changes to commit")
+    return pending(repository, change, "all changes, as nothing is staged", head)
 
 
 def amended(repository: Repository) -> Source:
@@ -113,13 +132,26 @@ def patch(data: bytes, folder: Path | None = None) -> Source:
     if folder is not None:
         with suppress(NotARepositoryError):
             repository = Repository.open(folder)
-            source = _pending(repository, source.change, source.label, repository.find("HEAD"))
+            source = pending(repository, source.change, source.label, repository.find("HEAD"))
     return replace(source, message=mail_message(text))
 
 
-def _pending(repository: Repository, change: Change, label: str, base: str | None) -> Source:
+def pending(repository: Repository, change: Change, label: str, base: str | None) -> Source:
     identity = repository.optional("-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT")
     return Source(change, label, repository, base, identity.rsplit(" ", 2)[0] if identity else "")
+
+
+def _harmless(repository: Repository) -> Repository:
+    """Reading the work tree runs filters and writing an index runs a hook; not the repository's."""
+    listed = repository.optional("config", "-z", "--show-scope", "--name-only", "--get-regexp", r"^filter\.")
+    fields = (listed or "").split("\0")
+    own = [name for scope, name in zip(fields[::2], fields[1::2], strict=False) if scope in ("local", "worktree")]
+    overrides = dict.fromkeys(own, "") | {"core.hooksPath": os.devnull, "core.splitIndex": "false"}
+    environment = dict(repository.environment)
+    start = int(environment.get("GIT_CONFIG_COUNT") or 0)
+    for place, (name, value) in enumerate(overrides.items(), start):
+        environment |= {f"GIT_CONFIG_KEY_{place}": name, f"GIT_CONFIG_VALUE_{place}": value}
+    return replace(repository, environment=environment | {"GIT_CONFIG_COUNT": str(start + len(overrides))})
 
 
 def _parent(repository: Repository, found: Commit) -> str | None:

@@ -15,6 +15,7 @@ import msgspec
 
 from ccrep_core.change.git import Repository
 from ccrep_core.folders import cache_folder
+from ccrep_core.hashing import digest
 
 Record = TypeVar("Record")
 
@@ -31,7 +32,7 @@ def cache_folder_of(repository: Repository) -> Path:
         folder.mkdir(exist_ok=True)
     if folder.is_dir() and not folder.is_symlink() and os.access(folder, os.W_OK):
         return folder
-    return cache_folder(f"repository-{zlib.crc32(bytes(repository.common_dir)):08x}")
+    return cache_folder(f"repository-{digest(bytes(repository.common_dir))}")
 
 
 class CommitCache(Generic[Record]):

@@ -38,11 +38,12 @@ class Convention(Struct, frozen=True):
     max_length: int = _USUAL_LENGTH
     types: tuple[str, ...] = TYPES
     ticket: str | None = None
+    ticket_projects: tuple[str, ...] = ()
 
     def restyle(self, subject: str) -> str:
         """Mends what can be mended without changing what the subject says."""
         label, summary = split_label(subject)
-        if self.form == "plain" and self.form_of(subject) == "conventional":
+        if self.form == "plain":
             label = ""
         if self.capital is not None and _PLAIN_WORD.match(summary):
             summary = (summary[0].upper() if self.capital else summary[0].lower()) + summary[1:]
@@ -97,6 +98,7 @@ def find_convention(past: Past, settings: RepositorySettings) -> Convention:
         max_length=settings.max_subject_length or found.max_length,
         types=found.types,
         ticket=found.ticket,
+        ticket_projects=found.ticket_projects,
     )
 
 
@@ -123,6 +125,7 @@ def _habits(written: Sequence[str]) -> Convention:
         max_length=50 if keeps_fifty else min(max(longest_usual, _USUAL_LENGTH), 100),
         types=tuple(dict.fromkeys([*TYPES, *own_types])),
         ticket=_ticket_habit(written),
+        ticket_projects=tuple({t.partition("-")[0]: 0 for t in re.findall(TICKET, " ".join(written))}),
     )
 
 

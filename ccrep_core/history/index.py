@@ -2,19 +2,17 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
-from ccrep_core.background import spawn
 from ccrep_core.change.git import Repository
 from ccrep_core.change.gitdiff import Commit, read_commit, read_commits
 from ccrep_core.change.model import Change
 from ccrep_core.history.cache import CommitCache
 from ccrep_core.history.entry import INDEX_NAME, Entry, entry_of
 
-Record = TypeVar("Record")
-Progress = Callable[[int, int], None]  # Called with how many are done, and of how many.
+Progress = Callable[[str, int, int], None]  # The stage, how many are done, and of how many.
 
-_RECORDS_A_WRITE = 250
+_ENTRIES_A_WRITE = 250
+_ALWAYS_WAITED_FOR = 100  # On a busy machine too, a few new commits never make history partial.
 
 
 def window(repository: Repository, base: str, size: int) -> list[str]:
@@ -35,42 +33,29 @@ def read_entries(
     patience: float = float("inf"),
     progress: Progress | None = None,
 ) -> dict[str, Entry]:
-    return read_through(index_of(repository), entry_of, repository, shas, patience, progress)
-
-
-def read_through(
-    cache: CommitCache[Record],
-    summarize: Callable[[Commit, Change], Record],
-    repository: Repository,
-    shas: Sequence[str],
-    patience: float = float("inf"),
-    progress: Progress | None = None,
-    context: int = 0,
-) -> dict[str, Record]:
-    """The commits' records. Missing ones are made in order, for at most `patience` seconds."""
-    records = cache.get(shas)
-    missing = [sha for sha in shas if sha not in records]
-    deadline = time.monotonic() + patience
-    unsaved: dict[str, Record] = {}
-    for done, (commit, change) in enumerate(_every_commit(repository, missing, context), 1):
-        records[commit.sha] = unsaved[commit.sha] = summarize(commit, change)
+    """The commits' entries. Missing ones are made in order, for about `patience` seconds."""
+    cache = index_of(repository)
+    entries = cache.get(shas)
+    missing = [sha for sha in shas if sha not in entries]
+    deadline = time.monotonic() + patience * (1 if len(missing) > _ALWAYS_WAITED_FOR else 10)
+    unsaved: dict[str, Entry] = {}
+    for done, (commit, change) in enumerate(every_commit(repository, missing, context=0), 1):
+        entries[commit.sha] = unsaved[commit.sha] = entry_of(commit, change)
         if progress:
-            progress(done, len(missing))
+            progress("Indexing", done, len(missing))
         if time.monotonic() > deadline:
             break
-        if len(unsaved) == _RECORDS_A_WRITE:
+        if len(unsaved) == _ENTRIES_A_WRITE:
             cache.put(unsaved)
             unsaved = {}
     if unsaved:
         cache.put(unsaved)
-    return records
+    return entries
 
 
-def finish_in_background(repository: Repository, base: str, size: int) -> None:
-    spawn("ccrep_core.history", str(repository.common_dir), base, str(size))
-
-
-def _every_commit(repository: Repository, shas: Sequence[str], context: int) -> Iterator[tuple[Commit, Change]]:
+def every_commit(
+    repository: Repository, shas: Sequence[str], *, context: int
+) -> Iterator[tuple[Commit, Change]]:
     """A commit whose files this clone lacks comes with no change, so that it is tried only once."""
     shown = read_commits(repository, shas, context=context)
     following = next(shown, None)

@@ -1,6 +1,5 @@
 """A trained model on disk: a folder with a versioned `config.json` and safetensors files."""
 
-import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
@@ -45,11 +44,3 @@ def read_arrays(folder: Path, name: str) -> dict[str, Array]:
         return safetensors.numpy.load_file(folder / f"{name}.safetensors")
     except (OSError, safetensors.SafetensorError) as error:
         raise CcrepError(f"{folder} is not a whole trained model: {error}") from None
-
-
-def fingerprint(*files: Path) -> str:
-    return digest(b"".join(path.read_bytes() for path in files))
-
-
-def digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]

@@ -15,7 +15,7 @@ from ccrep_core.models.adapter import trained_arrays, with_adapter
 from ccrep_core.models.backbones import fetch_verified, load_tokenizer
 from ccrep_core.models.saved import write_arrays, write_config
 from ccrep_core.tasks.messages.config import MessagesConfig
-from ccrep_core.tasks.messages.prompt import CUE, change_part, history_part
+from ccrep_core.tasks.messages.prompt import history_part, prompt_parts
 from ccrep_core.tasks.messages.salience import Salience
 from ccrep_core.training.mine_messages import MessageRow
 from ccrep_core.training.trainer import Schedule, compute_dtype, fit
@@ -54,15 +54,14 @@ class SubjectLoss(nn.Module):
 
     def _encode(self, row: MessageRow) -> tuple[list[int], list[int]]:
         luck = random.Random(row.sha).random() if self.training else 0.5
-        precedent = row.brief.precedent
+        history, change, cue = prompt_parts(row.brief, self._salience(row.brief))
         if luck < _WITHOUT_NEIGHBOURS:
-            precedent = replace(precedent, similar=(), same_files=())
-        parts = [history_part(precedent)]
-        if luck < 1 - _WITHOUT_CHANGE:
-            parts.append(change_part(row.brief, self._salience(row.brief)))
+            history = history_part(replace(row.brief.precedent, similar=(), same_files=()))
+        if luck >= 1 - _WITHOUT_CHANGE:
+            change = ""
         *prompt, subject = (
             self._tokenizer.encode(text, add_special_tokens=False).ids
-            for text in [*parts, CUE, f" {row.subject}\n"]
+            for text in [history, change, cue, f" {row.subject}\n"]
         )
         start = self.model.get_base_model().config.bos_token_id
         return [start, *(token for part in prompt for token in part)], subject

@@ -7,8 +7,8 @@ from ccrep_core.tasks.messages.brief import Brief
 from ccrep_core.tasks.messages.digest import digest
 
 CUE = "Subject:"
-DIGEST_CHARACTERS = 720
 
+_DIGEST_CHARACTERS = 720
 _SUBJECTS = 7
 _HINTS = 10
 
@@ -29,8 +29,8 @@ def history_part(precedent: Precedent) -> str:
     return "".join(f"{label}: {subject}\n" for subject, label in reversed(labelled.items()))
 
 
-def change_part(
-    brief: Brief, salience: Mapping[str, float], characters: int = DIGEST_CHARACTERS
-) -> str:
-    hints = sorted(salience, key=lambda word: -salience[word])[:_HINTS]
-    return f"Change:\n{digest(brief, salience, characters)}\nWords: {' '.join(hints)}\n"
+def prompt_parts(brief: Brief, salience: Mapping[str, float]) -> tuple[str, str, str]:
+    """The history, the change and the cue. Each is tokenized on its own."""
+    hints = " ".join(sorted(salience, key=lambda word: -salience[word])[:_HINTS])
+    change = f"Change:\n{digest(brief, salience, _DIGEST_CHARACTERS)}\nWords: {hints}\n"
+    return history_part(brief.precedent), change, CUE

@@ -51,16 +51,12 @@ class TokenTree:
         ]
 
     def score(self, branches: Sequence[tuple[Node, Sequence[int]]]) -> list[Array]:
-        """The log-probability of each token of each run. A run needs two tokens or more."""
+        """The log-probability of each token of each run, from its second on."""
         fed = [(parent, tokens[:-1]) for parent, tokens in branches]
         lengths = [len(tokens) for _, tokens in fed]
         targets = np.concatenate([tokens[1:] for _, tokens in branches])
         places = np.arange(len(targets))
-        later = np.split(self._step(fed, places)[places, targets], np.cumsum(lengths)[:-1])
-        return [
-            np.r_[odds_after(parent)[tokens[0]], rest]
-            for (parent, tokens), rest in zip(branches, later, strict=True)
-        ]
+        return np.split(self._step(fed, places)[places, targets], np.cumsum(lengths)[:-1])
 
     def _step(self, branches: Sequence[tuple[Node, Sequence[int]]], wanted: Array) -> Array:
         ids = np.concatenate([tokens for _, tokens in branches]).astype(np.int64)

@@ -8,10 +8,13 @@ import msgspec
 import numpy as np
 
 from ccrep_core.change.model import Change
+from ccrep_core.change.words import words
+from ccrep_core.history.entry import key
+from ccrep_core.history.subjects import plain_subject
 from ccrep_core.models.backbones import fetch, fetch_verified, load_tokenizer
 from ccrep_core.models.engine import Engine, Graph, source_key
-from ccrep_core.models.layout import Side
-from ccrep_core.models.saved import digest
+from ccrep_core.models.layout import Side, lay_out
+from ccrep_core.hashing import digest
 from ccrep_core.models.trees import Array
 from ccrep_core.tasks.review.config import ReviewConfig
 from ccrep_core.tasks.sides import SideMaker
@@ -25,6 +28,20 @@ class Reading:
     sides: tuple[Side, Side]
     code: Array  # [N, D]: the before side's tokens, then the after side's
     description: Array  # [D]: the mean of its tokens; zero where there is none
+
+
+def reader_inputs(readings: Sequence[Reading]) -> list[Array]:
+    """A batch, as `ChangeReader` takes it."""
+    return [
+        np.concatenate([reading.code for reading in readings]),
+        np.stack([reading.description for reading in readings]),
+        *lay_out([reading.sides for reading in readings]),
+    ]
+
+
+def word_slots(subject: str, slots: int) -> list[int]:
+    """Where a subject's words are in `ChangeReader`'s output."""
+    return sorted({key(word) % slots for word in words(plain_subject(subject))})
 
 
 def encoder_graph(config: ReviewConfig) -> Graph:

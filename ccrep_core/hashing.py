@@ -1,0 +1,12 @@
+"""Short names for contents, to key caches by."""
+
+import hashlib
+from pathlib import Path
+
+
+def fingerprint(*files: Path) -> str:
+    return digest(b"".join(path.read_bytes() for path in files))
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]

@@ -1,0 +1,79 @@
+"""Reviews a change: its defect risk and its patch correctness."""
+
+import numpy as np
+
+from ccrep_core.change.sources import Source
+from ccrep_core.inference.client import InferenceClient
+from ccrep_core.models.calibration import percentile_of
+from ccrep_core.service.baseline import Baseline, Baselines
+from ccrep_core.service.context import context_of, finish_in_background
+from ccrep_core.service.reasons import reasons_for
+from ccrep_core.service.results import (
+    Band,
+    DefectRisk,
+    Hotspot,
+    PatchCorrectness,
+    Review,
+    summarize_files,
+)
+from ccrep_core.settings import Settings
+from ccrep_core.tasks.review.dossier import Dossier, dossier_of, edits_existing_source
+from ccrep_core.tasks.review.request import Assessment
+
+# The least percentile and probability of each band. The second keeps a repository in which
+# nothing is risky from calling a tenth of its changes high.
+_BANDS: list[tuple[Band, int, float]] = [("high", 90, 0.02), ("medium", 60, 0.01), ("low", 0, 0)]
+_HOTSPOTS = 5
+
+
+def review(
+    source: Source, *, message: str | None = None, settings: Settings | None = None
+) -> Review:
+    """`message` describes the change; by default its own commit message does."""
+    context = context_of(source, settings)
+    description = source.message if message is None else message
+    dossier = dossier_of(source.change, description, source.author, context.past, source.commits)
+    (assessment,) = InferenceClient(context.settings).assess([dossier])
+    baseline = Baseline() if context.past.complete else None
+    if source.repository and baseline is not None:
+        baseline = Baselines(source.repository, context.settings).at(context.window, only_if_quick=True)
+    if baseline is None:
+        finish_in_background(source, context.settings, "review")
+    is_fixable = edits_existing_source(source.change)
+    return Review(
+        reviewed=source.label,
+        defect_risk=_defect_risk(dossier, assessment, baseline or Baseline()),
+        patch_correctness=PatchCorrectness(
+            round(assessment.correctness, 4) if is_fixable else None,
+            None if is_fixable else "no existing source code is edited",
+            round(assessment.usual_correctness, 4),
+        ),
+        files=summarize_files(source.change),
+        history="partial" if baseline is None else "complete",
+    )
+
+
+def _defect_risk(dossier: Dossier, assessment: Assessment, baseline: Baseline) -> DefectRisk:
+    probability = float(baseline.calibration(assessment.risk))
+    # Beside single commits, most branches would look risky merely for being branches.
+    is_local = bool(baseline.quantiles) and dossier.commits <= 1
+    percentile = (
+        percentile_of(assessment.risk, baseline.quantiles) if is_local else assessment.percentile
+    )
+    usual = float(baseline.calibration(np.array(baseline.quantiles)).mean()) if is_local else None
+    band = next(name for name, place, least in _BANDS if percentile >= place and probability >= least)
+    riskiest = sorted(zip(dossier.hunks, assessment.hunks, strict=True), key=lambda pair: -pair[1])
+    return DefectRisk(
+        probability=round(probability, 4),
+        band=band,
+        percentile=percentile,
+        reasons=reasons_for(dossier, assessment.contributions, band),
+        hotspots=[
+            # A hunk cannot be likelier to need a fix than the change that holds it.
+            Hotspot(hunk.path, hunk.first_line, hunk.last_line, round(min(odds, probability), 4))
+            for hunk, odds in riskiest[:_HOTSPOTS]
+            if hunk.written
+        ],
+        among="repository" if is_local else "training set",
+        usual=usual and round(usual, 4),
+    )

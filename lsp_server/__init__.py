@@ -1,0 +1,1 @@
+"""The language server: suggestions, risk and style hints while a commit message is written."""

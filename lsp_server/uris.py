@@ -1,0 +1,26 @@
+"""Which documents hold a commit message, and where their repository is."""
+
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from pygls.uris import to_fs_path
+
+_MESSAGE_FILES = ("COMMIT_EDITMSG", "MERGE_MSG", "SQUASH_MSG")
+
+
+def folder_of(uri: str) -> Path | None:
+    """A remote window's URIs have a scheme and host of their own, but the server is on that host."""
+    parts = urlsplit(uri)
+    path = to_fs_path(uri if parts.scheme == "file" else f"file://{parts.path}")
+    return Path(path) if path else None
+
+
+def source_control_root(uri: str) -> Path | None:
+    """VS Code's Source Control box names its repository in the query, encoded twice."""
+    name, _, root = unquote(urlsplit(uri).query).partition("=")
+    return folder_of(unquote(root)) if name == "rootUri" else None
+
+
+def message_file(uri: str) -> Path | None:
+    path = folder_of(uri) if urlsplit(uri).scheme == "file" else None
+    return path if path and path.name in _MESSAGE_FILES else None
