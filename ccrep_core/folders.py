@@ -19,7 +19,7 @@ def cache_folder(name: str) -> Path:
 
 
 def adapted_model_folder(git_dir: Path) -> Path:
-    """Among the user's own data: a model inside a repository could have been put there by anyone."""
+    """Among the user's own data: anyone could have put a model inside a repository."""
     root = os.environ.get("CCREP_DATA_DIR") or platformdirs.user_data_dir("ccrep", False)
     return Path(root).absolute() / "adapted" / digest(bytes(git_dir))
 

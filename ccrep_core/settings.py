@@ -51,7 +51,9 @@ class Settings(RepositorySettings, frozen=True, kw_only=True, forbid_unknown_fie
                 address = urlsplit(url)
                 is_near = self.allow_http or address.hostname in ("localhost", "127.0.0.1", "::1")
                 if address.scheme not in ("https", "http" if is_near else "https"):
-                    raise ValueError(f"`{name}` must start with https://, unless `allow_http` is set")
+                    raise ValueError(
+                        f"`{name}` must start with https://, unless `allow_http` is set"
+                    )
         if self.generator_url and not self.generator_model:
             raise ValueError("`generator_url` needs a `generator_model`")
 
@@ -80,7 +82,9 @@ def _from_file(path: Path, kind: type[RepositorySettings]) -> dict[str, Any]:
         values = {name.lower(): value for name, value in tomllib.loads(read_text(path)).items()}
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise CcrepError(f"{path} is not valid TOML: {error}") from None
-    if personal := [n for n in values if n in Settings.__struct_fields__ and n not in kind.__struct_fields__]:
+    if personal := [
+        n for n in values if n in Settings.__struct_fields__ and n not in kind.__struct_fields__
+    ]:
         raise CcrepError(
             f"{path} may not set `{personal[0]}`; it belongs in {user_settings_file()}"
         )

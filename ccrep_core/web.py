@@ -23,10 +23,14 @@ def post_json(url: str, body: bytes, token: str | None) -> bytes:
     ):
         opener.add_handler(handler)
     try:
-        with opener.open(urllib.request.Request(url, body, headers), None, _SECONDS_TO_ANSWER) as reply:
+        with opener.open(
+            urllib.request.Request(url, body, headers), None, _SECONDS_TO_ANSWER
+        ) as reply:
             if reply.status == http.HTTPStatus.OK:
                 return reply.read()
-            remedy = "check its token" if reply.status in (401, 403) else "check its address and log"
+            remedy = (
+                "check its token" if reply.status in (401, 403) else "check its address and log"
+            )
             raise CcrepError(f"{url} answered {reply.status} {reply.reason}; {remedy}")
     except (OSError, http.client.HTTPException) as error:
         cause = error.reason if isinstance(error, urllib.error.URLError) else error

@@ -62,7 +62,7 @@ class Draft:
         return suggester
 
     async def _once(self, work: Callable[[service.Source], Result]) -> Result:
-        """All callers share one run, which goes on if they are cancelled. A failed one is retried."""
+        """All callers share one run, which outlives a cancel. A failed run is tried again."""
         if work not in self._runs:
             self._runs[work] = off_loop(lambda: work(self.source))
         try:

@@ -30,7 +30,9 @@ def create_server() -> CcrepServer:
     server.feature(types.TEXT_DOCUMENT_DID_CHANGE)(did_change)
     server.feature(types.TEXT_DOCUMENT_DID_CLOSE)(did_close)
     server.feature(types.TEXT_DOCUMENT_COMPLETION)(completion)
-    server.feature(types.TEXT_DOCUMENT_INLINE_COMPLETION, types.InlineCompletionOptions())(ghost_text)
+    server.feature(types.TEXT_DOCUMENT_INLINE_COMPLETION, types.InlineCompletionOptions())(
+        ghost_text
+    )
     server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(kinds))(code_actions)
     server.command(WRITE_MESSAGE)(write_message)
     server.feature("ccrep/follow")(follow)
@@ -121,7 +123,9 @@ async def code_actions(ls: CcrepServer, params: types.CodeActionParams) -> list[
                 types.CodeActionKind.QuickFix,
                 hints.style_hints(buffer, convention),
                 is_preferred=True,
-                edit=_replacing_subject(buffer, hints.mended(buffer.subject, convention, suggested)),
+                edit=_replacing_subject(
+                    buffer, hints.mended(buffer.subject, convention, suggested)
+                ),
             )
             actions.insert(0, fix)
     return actions
@@ -144,7 +148,7 @@ async def write_message(ls: CcrepServer, uri: str) -> None:
 
 
 async def suggest(ls: CcrepServer, params: Any) -> dict[str, Any]:
-    """For the extension's button. `fallback` is what its Commit button takes if nothing is staged."""
+    """For the extension's button. `fallback` is what Commit takes if nothing is staged."""
     try:
         folder = uris.folder_of(params.root)
         if folder is None:

@@ -31,7 +31,9 @@ def risk_note(buffer: Buffer, review: Review) -> types.Diagnostic:
     lines = [f"Defect risk: {risk.band} ({percent(risk.probability)})", *risk.reasons]
     lines += [f"Read first: {spot.path}:{lines_of(spot)}" for spot in risk.hotspots[:1]]
     # VS Code has the status bar for this, so there it stays out of the Problems panel.
-    severity = types.DiagnosticSeverity.Hint if buffer.is_box else types.DiagnosticSeverity.Information
+    severity = (
+        types.DiagnosticSeverity.Hint if buffer.is_box else types.DiagnosticSeverity.Information
+    )
     return types.Diagnostic(buffer.range_of(""), "\n".join(lines), severity, "risk", source="ccrep")
 
 

@@ -37,7 +37,9 @@ _log = logging.getLogger(__name__)
 class CcrepServer(LanguageServer):
     def __init__(self) -> None:
         # Full: pygls counts a form feed as a line break, so incremental edits would land wrong.
-        super().__init__("ccrep", __version__, text_document_sync_kind=types.TextDocumentSyncKind.Full)
+        super().__init__(
+            "ccrep", __version__, text_document_sync_kind=types.TextDocumentSyncKind.Full
+        )
         self.buffers: dict[str, asyncio.Future[Buffer | None]] = {}
         self.reports_reviews = False
         self._desks: dict[Path, Desk] = {}
@@ -106,7 +108,9 @@ class CcrepServer(LanguageServer):
 
         def publish(found: list[types.Diagnostic]) -> None:
             version = buffer.document.version
-            self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, found, version))
+            self.text_document_publish_diagnostics(
+                types.PublishDiagnosticsParams(uri, found, version)
+            )
 
         found = []
         with self.saying_once(), suppress(EmptyChangeError):
@@ -160,7 +164,11 @@ class CcrepServer(LanguageServer):
 
     @asynccontextmanager
     async def _progress(self, message: str) -> AsyncIterator[Any]:
-        window, progress, token = self.client_capabilities.window, self.work_done_progress, str(uuid.uuid4())
+        window, progress, token = (
+            self.client_capabilities.window,
+            self.work_done_progress,
+            str(uuid.uuid4()),
+        )
         if not (window and window.work_done_progress):
             yield _log.info
             return

@@ -9,7 +9,7 @@ _MESSAGE_FILES = ("COMMIT_EDITMSG", "MERGE_MSG", "SQUASH_MSG")
 
 
 def folder_of(uri: str) -> Path | None:
-    """A remote window's URIs have a scheme and host of their own, but the server is on that host."""
+    """A remote window's URIs have their own scheme and host, but the server is on that host."""
     parts = urlsplit(uri)
     path = to_fs_path(uri if parts.scheme == "file" else f"file://{parts.path}")
     return Path(path) if path else None

@@ -31,13 +31,20 @@ _STRAY_EDIT = re.compile(r"\+|-(?!-- |-+ ?$)")
 
 @dataclass
 class _Section:
-    """One file's part of a patch, as it is read. A name is None where the file is absent."""
+    """One file's part of a patch, as it is read. A name is None where it is not given."""
 
     old: str | None
     new: str | None
     fields: dict[str, str] = field(default_factory=dict)
     hunks: list[Hunk] = field(default_factory=list)
     binary: bool = False
+    status: Status = "modified"
+
+    def name_sides(self, old: str, new: str) -> None:
+        """From the `---` and `+++` lines, which also tell whether a side is absent."""
+        self.old, self.new = self.old or _name(old), self.new or _name(new)
+        if _ABSENT.match(old) or _ABSENT.match(new):
+            self.status = "added" if _ABSENT.match(old) else "deleted"
 
 
 def parse_patch(text: str) -> Change:
@@ -60,14 +67,12 @@ def parse_patch(text: str) -> Change:
         elif in_git_header and line.startswith(("Binary files ", "GIT binary patch")):
             sections[-1].binary, in_git_header = True, False
         elif note := _BINARY_NOTE.fullmatch(line):
-            sections.append(_Section(_name(note[1]), _name(note[2]), binary=True))
+            sections.append(_Section(None, None, binary=True))
+            sections[-1].name_sides(note[1], note[2])
         elif line.startswith("--- ") and following.startswith("+++ "):
-            old, new = _name(line[4:]), _name(following[4:])
-            if in_git_header:
-                sections[-1].old = old and (sections[-1].old or old)
-                sections[-1].new = new and (sections[-1].new or new)
-            else:
-                sections.append(_Section(old, new))
+            if not in_git_header:
+                sections.append(_Section(None, None))
+            sections[-1].name_sides(line[4:], following[4:])
             in_git_header, at = False, at + 1
         elif line.strip():
             in_git_header = False
@@ -129,7 +134,8 @@ def _git_names(names: str) -> tuple[str | None, str | None]:
 
 
 def _name(header: str) -> str | None:
-    return None if _ABSENT.match(header) else _unquote(_TIMESTAMP.sub("", header).rstrip())
+    name = _unquote(_TIMESTAMP.sub("", header).rstrip())
+    return None if name == "/dev/null" else name
 
 
 def _unquote(name: str) -> str:
@@ -152,12 +158,12 @@ def _path(old: str | None, new: str | None) -> str:
 
 def _finish(section: _Section) -> FileChange:
     fields = section.fields
-    status: Status = "modified"
+    status = section.status
     if "rename to" in fields:
         status = "renamed"
-    elif "new file mode" in fields or "copy to" in fields or section.old is None:
+    elif "new file mode" in fields or "copy to" in fields:
         status = "added"
-    elif "deleted file mode" in fields or section.new is None:
+    elif "deleted file mode" in fields:
         status = "deleted"
     kept_mode = fields.get("index", "").partition(" ")[2] or None
     return file_change(

@@ -11,8 +11,12 @@ from ccrep_core.change.roles import Role
 from ccrep_core.change.syntax import code_lines
 
 # These match lines whose whitespace is gone.
-_BRANCH = re.compile(r"^\}?(?:if|el(?:se|s?if)|for|while|switch|case|match|when|unless)|&&|\|\|", re.M)
-_ERRORS = re.compile(r"^\}?(?:try|catch|except|rescue|finally|raise|throw|defer)|err!=nil|Err\(", re.M)
+_BRANCH = re.compile(
+    r"^\}?(?:if|el(?:se|s?if)|for|while|switch|case|match|when|unless)|&&|\|\|", re.M
+)
+_ERRORS = re.compile(
+    r"^\}?(?:try|catch|except|rescue|finally|raise|throw|defer)|err!=nil|Err\(", re.M
+)
 _CONCURRENCY = re.compile(
     r"[mM]utex|[^bBcC]lock\(|Lock|[aA]tomic|[tT]hread|synchronized|await|gofunc|volatile"
 )

@@ -143,15 +143,23 @@ def pending(repository: Repository, change: Change, label: str, base: str | None
 
 def _harmless(repository: Repository) -> Repository:
     """Reading the work tree runs filters and writing an index runs a hook; not the repository's."""
-    listed = repository.optional("config", "-z", "--show-scope", "--name-only", "--get-regexp", r"^filter\.")
+    listed = repository.optional(
+        "config", "-z", "--show-scope", "--name-only", "--get-regexp", r"^filter\."
+    )
     fields = (listed or "").split("\0")
-    own = [name for scope, name in zip(fields[::2], fields[1::2], strict=False) if scope in ("local", "worktree")]
+    own = [
+        name
+        for scope, name in zip(fields[::2], fields[1::2], strict=False)
+        if scope in ("local", "worktree")
+    ]
     overrides = dict.fromkeys(own, "") | {"core.hooksPath": os.devnull, "core.splitIndex": "false"}
     environment = dict(repository.environment)
     start = int(environment.get("GIT_CONFIG_COUNT") or 0)
     for place, (name, value) in enumerate(overrides.items(), start):
         environment |= {f"GIT_CONFIG_KEY_{place}": name, f"GIT_CONFIG_VALUE_{place}": value}
-    return replace(repository, environment=environment | {"GIT_CONFIG_COUNT": str(start + len(overrides))})
+    return replace(
+        repository, environment=environment | {"GIT_CONFIG_COUNT": str(start + len(overrides))}
+    )
 
 
 def _parent(repository: Repository, found: Commit) -> str | None:

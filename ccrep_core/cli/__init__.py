@@ -7,7 +7,19 @@ from typing import Any
 import click
 
 from ccrep_core import __version__
-from ccrep_core.cli import doctor, evaluate, hook, index, mine, review, serve, stop, suggest, train
+from ccrep_core.cli import (
+    backtest,
+    doctor,
+    evaluate,
+    hook,
+    index,
+    mine,
+    review,
+    serve,
+    stop,
+    suggest,
+    train,
+)
 from ccrep_core.cli.output import printable
 from ccrep_core.errors import CcrepError
 
@@ -27,7 +39,7 @@ class _Ccrep(click.Group):
         except (CcrepError, OSError) as error:
             cause = str(error)
         click.echo(f"ccrep: {printable(cause)}", err=True)
-        context.exit(1)
+        sys.exit(1)
 
 
 @click.group(cls=_Ccrep, context_settings={"help_option_names": ["-h", "--help"]})
@@ -38,5 +50,5 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # What git expects of a message.
 
 
-for _module in (suggest, review, index, hook, doctor, serve, stop, mine, train, evaluate):
+for _module in (suggest, review, backtest, index, hook, doctor, serve, stop, mine, train, evaluate):
     main.add_command(_module.command)

@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 commit_option = click.option("--commit", metavar="REV", help="Read this commit.")
 diff_option = click.option(
-    "--diff", metavar="FILE", type=click.Path(allow_dash=True, readable=False), help="Read a patch; - is stdin."
+    "--diff",
+    metavar="FILE",
+    type=click.Path(allow_dash=True, readable=False),
+    help="Read a patch; - is stdin.",
 )
 clones_option = click.option(
     "--clones",

@@ -18,7 +18,9 @@ TYPES = ("fix", "feat", "docs", "test", "refactor", "perf", "style", "build", "c
 _LABEL = re.compile(r"(?:[\w./+*-]+(?:, ?[\w./+*-]+)*(?:\([^()]*\))?!?: |\[[^\[\]]+\] )+")
 _TYPE = re.compile(r"([a-z]+)(?:\([^()]+\))?!?: ")
 _PLAIN_WORD = re.compile(r"[A-Za-z][a-z'-]*(?=[ ,]|\.?$)")
-_TICKET_PLACE = re.compile(rf"^(?P<before>\[?){TICKET}(?P<after>\]?(?::| -)? )| (?P<end>[(\[]){TICKET}[)\]]$")
+_TICKET_PLACE = re.compile(
+    rf"^(?P<before>\[?){TICKET}(?P<after>\]?(?::| -)? )| (?P<end>[(\[]){TICKET}[)\]]$"
+)
 _SUBJECTS_READ = 150
 _FEWEST_SUBJECTS = 3
 _HABIT = 0.7  # The share of subjects that makes a habit a convention.
@@ -125,7 +127,9 @@ def _habits(written: Sequence[str]) -> Convention:
         max_length=50 if keeps_fifty else min(max(longest_usual, _USUAL_LENGTH), 100),
         types=tuple(dict.fromkeys([*TYPES, *own_types])),
         ticket=_ticket_habit(written),
-        ticket_projects=tuple({t.partition("-")[0]: 0 for t in re.findall(TICKET, " ".join(written))}),
+        ticket_projects=tuple(
+            {t.partition("-")[0]: 0 for t in re.findall(TICKET, " ".join(written))}
+        ),
     )
 
 

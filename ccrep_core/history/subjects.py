@@ -29,7 +29,8 @@ _FIX = re.compile(
     re.IGNORECASE,
 )
 _FIX_IN_BODY = re.compile(
-    r"\bfix(e[sd])?\b:? +(\S*#\d|https?://|[0-9a-f]{8}|an? |the )|\b(regression|bug)\b", re.IGNORECASE
+    r"\bfix(e[sd])?\b:? +(\S*#\d|https?://|[0-9a-f]{8}|an? |the )|\b(regression|bug)\b",
+    re.IGNORECASE,
 )
 _FEATURE = re.compile(
     r"\b(add(s|ed)?|implement\w*|introduce\w*|support|new|deprecate\w*|refactor\w*|rename\w*"

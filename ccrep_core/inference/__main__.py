@@ -16,8 +16,8 @@ from multiprocessing.connection import Connection, Listener, answer_challenge, d
 import psutil
 
 from ccrep_core.inference.dispatch import Dispatcher
-from ccrep_core.limits import MAX_REQUEST_BYTES
 from ccrep_core.inference.registry import Card, current_build, write_card
+from ccrep_core.limits import MAX_REQUEST_BYTES
 
 
 def main(idle_minutes: float) -> None:

@@ -38,7 +38,9 @@ class Dispatcher:
             failure = Failure("failed", str(error))
         except Exception as error:
             _log.exception("A request failed")
-            failure = Failure("failed", f"the model failed ({type(error).__name__}); run `ccrep doctor`")
+            failure = Failure(
+                "failed", f"the model failed ({type(error).__name__}); run `ccrep doctor`"
+            )
         return msgspec.json.encode(Reply(failure=failure))
 
     def _answer(self, body: bytes) -> object:

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from ccrep_core import __version__
+from ccrep_core.hashing import fingerprint
 from ccrep_core.inference.protocol import Job, Setup, Status, Task
 from ccrep_core.models.engine import Engine, Graph, choose_engine
-from ccrep_core.hashing import fingerprint
 from ccrep_core.tasks.messages.generators import stronger_generator
 from ccrep_core.tasks.messages.graph import decoder_graph
 from ccrep_core.tasks.messages.request import MessageRequest
 from ccrep_core.tasks.messages.writer import Writer
-from ccrep_core.tasks.review.reviewer import Reviewer, review_graphs
 from ccrep_core.tasks.review.request import ReviewRequest, ScoreRequest
+from ccrep_core.tasks.review.reviewer import Reviewer, review_graphs
 
 Stamp = tuple[tuple[str, int], ...]
 

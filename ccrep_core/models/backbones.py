@@ -1,4 +1,4 @@
-"""Pretrained models: finding them, downloading them once, and checking that they are the right ones."""
+"""Pretrained models: finding them, downloading them once, and checking their identity."""
 
 import hashlib
 import os

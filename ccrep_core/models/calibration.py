@@ -37,6 +37,6 @@ def quantiles_of(scores: Array) -> tuple[float, ...]:
     return tuple(np.percentile(scores, np.arange(100) + 0.5).tolist())
 
 
-def percentile_of(score: float, quantiles: Sequence[float]) -> int:
+def percentile_of(score: float, quantiles: Sequence[float] | Array) -> int:
     """Among equals, a score takes the lowest place."""
     return int(np.searchsorted(quantiles, score))

@@ -1,7 +1,6 @@
 """CCRep with the heads that ccrep ships, on top of a frozen encoder."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,15 +8,9 @@ from torch import Tensor, nn
 
 from ccrep_core.models.layout import Layout, Side, lay_out
 from ccrep_core.models.query_back import Variant, mean, query_back
+from ccrep_core.models.verdicts import Verdicts
 
 _DROPOUT = 0.1
-
-
-class Verdicts(NamedTuple):
-    vector: Tensor  # [B, W]: CCRep's v
-    pooled: Tensor  # [B, 2D]: the encoder's mean over changed tokens, and after less before
-    words: Tensor  # [B, K]: how much likelier each word is in its subject than in any, as a log
-    outcomes: Tensor  # [B, 2]: corrections to the logits of "needs a fix" and "this fix holds"
 
 
 class ChangeReader(nn.Module):
@@ -41,7 +34,7 @@ class ChangeReader(nn.Module):
         for parameter in (*self.words.parameters(), *self.outcomes.parameters()):
             nn.init.zeros_(parameter)  # Both heads correct a baseline, so they start at nothing.
 
-    def forward(self, code: Tensor, description: Tensor, *tables: Tensor) -> Verdicts:
+    def forward(self, code: Tensor, description: Tensor, *tables: Tensor) -> Verdicts[Tensor]:
         # code: [N, D], packed; description: [B, D]; tables: a Layout's
         layout = Layout(*tables)
         code = (code - self.centre) / self.spread

@@ -15,8 +15,8 @@ import numpy as np
 
 from ccrep_core.errors import CcrepError
 from ccrep_core.folders import cache_folder
-from ccrep_core.models.backbones import Backbone, fetch, find_local
 from ccrep_core.hashing import fingerprint
+from ccrep_core.models.backbones import Backbone, fetch, find_local
 from ccrep_core.models.trees import Array
 
 if TYPE_CHECKING:

@@ -86,6 +86,8 @@ def _round_rows(rows: str) -> list[NodeProto]:
 def _product(rows: str, weight: str, output: str) -> list[NodeProto]:
     inputs = [f"{rows}.int8", f"{weight}.int8", "int8.one", f"{weight}.scale", "int8.zero_point"]
     return [
-        helper.make_node("MatMulIntegerToFloat", inputs, [f"{output}.unit"], domain="com.microsoft"),
+        helper.make_node(
+            "MatMulIntegerToFloat", inputs, [f"{output}.unit"], domain="com.microsoft"
+        ),
         helper.make_node("Mul", [f"{output}.unit", f"{rows}.scale"], [output]),
     ]

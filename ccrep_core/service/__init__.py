@@ -22,12 +22,14 @@ from ccrep_core.change.sources import (
     unstaged,
 )
 from ccrep_core.errors import CcrepError
+from ccrep_core.service.backtesting import Backtest, backtest
 from ccrep_core.service.indexing import index
 from ccrep_core.service.results import Review, Suggestions
 from ccrep_core.service.reviewing import review
 from ccrep_core.service.suggesting import Suggester, suggest
 
 __all__ = [
+    "Backtest",
     "CcrepError",
     "Repository",
     "Review",
@@ -35,6 +37,7 @@ __all__ = [
     "Suggester",
     "Suggestions",
     "amended",
+    "backtest",
     "commit",
     "commit_range",
     "current_work",

@@ -6,15 +6,14 @@ import numpy as np
 from msgspec import Struct
 
 from ccrep_core.change.git import Repository
+from ccrep_core.hashing import digest
 from ccrep_core.history.cache import CommitCache
 from ccrep_core.history.entry import INDEX_NAME
 from ccrep_core.history.index import Progress, window
-from ccrep_core.history.szz import DEFECT_DAYS, blame_fixes, fixed_within
 from ccrep_core.history.timeline import Timeline
 from ccrep_core.inference.client import InferenceClient
 from ccrep_core.models.calibration import Calibration, fit_calibration, quantiles_of
-from ccrep_core.hashing import digest
-from ccrep_core.service.replay import Scored, replay
+from ccrep_core.service.replay import Outcome, Scored, replay
 from ccrep_core.settings import Settings
 
 _FEWEST_COMMITS = 50
@@ -42,7 +41,11 @@ class Baselines:
         self._client = InferenceClient(settings, interactive=False)
 
     def at(
-        self, ancestors: Sequence[str], *, only_if_quick: bool = False, progress: Progress | None = None
+        self,
+        ancestors: Sequence[str],
+        *,
+        only_if_quick: bool = False,
+        progress: Progress | None = None,
     ) -> Baseline | None:
         """None if it is not known yet and would be slow to work out."""
         anchor = next((sha for sha in ancestors if int(sha[:4], 16) % _ANCHOR_EVERY == 0), None)
@@ -62,7 +65,7 @@ class Baselines:
         timeline = Timeline(
             self._repository, anchor, length, self._settings.history_window, progress
         )
-        baseline = baseline_of(timeline, replay(timeline, scores, self._client.score, 100, progress))
+        baseline = _baseline(replay(timeline, scores, self._client.score, 100, progress))
         baselines.put({anchor: baseline})
         return baseline
 
@@ -73,20 +76,14 @@ def cache_name(repository: Repository, settings: Settings, model: str) -> str:
     return digest(repr([INDEX_NAME, model, settings.history_window, depth]).encode())
 
 
-def baseline_of(timeline: Timeline, scored: dict[str, Scored]) -> Baseline:
-    risks = {
-        sha: risk
-        for sha in timeline.shas
-        if (risk := scored[sha].risk) is not None and not timeline.entries[sha].by_bot
-    }
-    if len(risks) < _FEWEST_COMMITS:
+def _baseline(history: Sequence[Outcome]) -> Baseline:
+    if len(history) < _FEWEST_COMMITS:
         return Baseline()
-    blames = blame_fixes(timeline, {sha: record.edits for sha, record in scored.items()})
-    labels = {sha: fixed_within(DEFECT_DAYS, blames[sha], timeline.age_in_days(sha)) for sha in risks}
-    labelled = [sha for sha, label in labels.items() if label is not None]
+    labelled = [outcome for outcome in history if outcome.defective is not None]
     return Baseline(
-        quantiles_of(np.array(list(risks.values())[:_COMMITS_COMPARED])),
+        quantiles_of(np.array([outcome.risk for outcome in history[:_COMMITS_COMPARED]])),
         fit_calibration(
-            np.array([risks[sha] for sha in labelled]), np.array([labels[sha] for sha in labelled])
+            np.array([outcome.risk for outcome in labelled]),
+            np.array([outcome.defective for outcome in labelled]),
         ),
     )

@@ -1,4 +1,4 @@
-"""The file in which git asks for a commit message, and how to add to it without losing any of it."""
+"""The file in which git asks for a commit message, and how to add to it and lose nothing."""
 
 import re
 from dataclasses import dataclass
@@ -34,7 +34,9 @@ class MessageFile:
     @property
     def end(self) -> int:
         """The number of lines above the scissors. Git drops all that is below them."""
-        marks = (n for n, line in enumerate(self.lines) if line.rstrip() == self.comment + _SCISSORS)
+        marks = (
+            n for n, line in enumerate(self.lines) if line.rstrip() == self.comment + _SCISSORS
+        )
         return next(marks, len(self.lines))
 
     @property

@@ -54,7 +54,11 @@ def _facts(dossier: Dossier) -> Iterator[_Fact]:
         fixes = _count(record.fixes_in_year, "fix", "fixes")
         yield _PAST_FIXES, True, f"`{path}` needed {fixes} in the last year of history"
     elif len(records) == shape.source_files and any(r.commits for r in records.values()):
-        yield _PAST_FIXES, False, "None of its source files needed a fix in the last year of history"
+        yield (
+            _PAST_FIXES,
+            False,
+            "None of its source files needed a fix in the last year of history",
+        )
     path, record = max(records.items(), key=lambda item: item[1].commits_in_year)
     if record.commits_in_year >= 5:
         times = record.commits_in_year

@@ -36,7 +36,9 @@ def review(
     (assessment,) = InferenceClient(context.settings).assess([dossier])
     baseline = Baseline() if context.past.complete else None
     if source.repository and baseline is not None:
-        baseline = Baselines(source.repository, context.settings).at(context.window, only_if_quick=True)
+        baseline = Baselines(source.repository, context.settings).at(
+            context.window, only_if_quick=True
+        )
     if baseline is None:
         finish_in_background(source, context.settings, "review")
     is_fixable = edits_existing_source(source.change)
@@ -61,7 +63,9 @@ def _defect_risk(dossier: Dossier, assessment: Assessment, baseline: Baseline) -
         percentile_of(assessment.risk, baseline.quantiles) if is_local else assessment.percentile
     )
     usual = float(baseline.calibration(np.array(baseline.quantiles)).mean()) if is_local else None
-    band = next(name for name, place, least in _BANDS if percentile >= place and probability >= least)
+    band = next(
+        name for name, place, least in _BANDS if percentile >= place and probability >= least
+    )
     riskiest = sorted(zip(dossier.hunks, assessment.hunks, strict=True), key=lambda pair: -pair[1])
     return DefectRisk(
         probability=round(probability, 4),

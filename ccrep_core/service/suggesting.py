@@ -62,7 +62,7 @@ def suggest(
 
 
 def _branch_ticket(source: Source, convention: Convention) -> tuple[str, str]:
-    """What goes before and after a subject, where subjects carry tickets and the branch names one."""
+    """What goes before and after a subject, if subjects carry tickets and the branch has one."""
     if convention.ticket and source.repository and not source.committed:
         branch = source.repository.optional("symbolic-ref", "--quiet", "--short", "HEAD") or ""
         for found in re.finditer(rf"(?<![A-Za-z0-9]){TICKET}(?![\d.])", branch, re.IGNORECASE):

@@ -1,5 +1,6 @@
 """What the scores mean, in the same words for every front end."""
 
+from ccrep_core.service.backtesting import Backtest
 from ccrep_core.service.results import DefectRisk, Hotspot, PatchCorrectness
 
 
@@ -28,3 +29,30 @@ def correctness_meaning(correctness: PatchCorrectness) -> list[str]:
         "The chance that, as a fix, it is not reverted or fixed again within 90 days.",
         f"{percent(correctness.usual)} is usual for a fix.",
     ]
+
+
+def backtest_summary(result: Backtest) -> str:
+    counts = (
+        f"Of {result.commits:,} commits, {result.labelled:,} are by people and old enough to judge,"
+        f" and {result.defective:,} of those needed a fix within a year."
+    )
+    return f"{counts} That is {result.reason}." if result.reason else counts
+
+
+def backtest_rows(result: Backtest) -> list[tuple[str, str, str]]:
+    """A measure, its value for the model, and its value for counting added lines."""
+    if not (result.model and result.lines_added):
+        return []
+    model, baseline = (
+        (
+            "{:.1f} ({:.1f} to {:.1f})".format(
+                *(100 * x for x in (ranking.auc, *ranking.auc_interval))
+            ),
+            f"{ranking.caught_by_commits[4]:.0%}",
+            f"{ranking.caught_by_lines[4]:.0%}",
+        )
+        for ranking in (result.model, result.lines_added)
+    )
+    names = "AUC (95% interval)", "Caught in 20% of commits", "Caught in 20% of lines"
+    error = "Calibration error", f"{result.calibration_error:.3f}", ""
+    return [*zip(names, model, baseline, strict=True), error]

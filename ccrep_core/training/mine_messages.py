@@ -17,7 +17,8 @@ from ccrep_core.tasks.messages.grounding import Grounds
 
 _UNINFORMATIVE = re.compile(
     r"^(revert|merge|wip|fixup|squash|oops)\b|https?://|…|\b(review|feedback|previous commit)\b"
-    r"|^(\w+: )?((minor|small|more|some|misc|various) )?(fix|update|change|tweak|cleanup)(es|s)?\.?$",
+    r"|^(\w+: )?((minor|small|more|some|misc|various) )?"
+    r"(fix|update|change|tweak|cleanup)(es|s)?\.?$",
     re.IGNORECASE,
 )
 _WITHOUT_HISTORY = 0.04

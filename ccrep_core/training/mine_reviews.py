@@ -68,7 +68,9 @@ def mine_reviews(name: str, timeline: Timeline, *, hide_some: bool) -> Iterator[
             FIX_HOLDS_DAYS if entry.is_fix else DEFECT_DAYS
         )
         if change.files and old_enough and not entry.by_bot and not is_release(entry.subject):
-            bare, mute = (hide_some and chance.random() < p for p in (_WITHOUT_HISTORY, _WITHOUT_MESSAGE))
+            bare, mute = (
+                hide_some and chance.random() < p for p in (_WITHOUT_HISTORY, _WITHOUT_MESSAGE)
+            )
             past = Past([]) if bare else timeline.past_at(timeline.base_of(commit.sha))
             dossier = dossier_of(change, "" if mute else commit.message, commit.author, past)
             dossiers[commit.sha] = dossier, entry.is_fix and edits_existing_source(change)

@@ -10,9 +10,9 @@ from safetensors.numpy import save_file
 from tqdm import tqdm
 
 from ccrep_core.change.model import Change
+from ccrep_core.hashing import digest
 from ccrep_core.models.engine import Engine
 from ccrep_core.models.layout import Side
-from ccrep_core.hashing import digest
 from ccrep_core.models.trees import Array
 from ccrep_core.tasks.review.config import ReviewConfig
 from ccrep_core.tasks.review.reading import Reader, Reading, encoder_graph

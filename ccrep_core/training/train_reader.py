@@ -9,8 +9,9 @@ import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
 
-from ccrep_core.models.change_reader import ChangeReader, Verdicts
+from ccrep_core.models.change_reader import ChangeReader
 from ccrep_core.models.trees import Array
+from ccrep_core.models.verdicts import Verdicts
 from ccrep_core.tasks.review.config import ReviewConfig
 from ccrep_core.tasks.review.reading import Reading, reader_inputs, word_slots
 from ccrep_core.training.reading_cache import ReadingCache
@@ -55,7 +56,7 @@ class ReaderLoss(nn.Module):
         return nn.functional.cross_entropy(words, shares) + 2 * outcomes
 
 
-def run_reader(reader: ChangeReader, readings: Sequence[Reading]) -> Verdicts:
+def run_reader(reader: ChangeReader, readings: Sequence[Reading]) -> Verdicts[Tensor]:
     device = reader.centre.device
     code, described, *tables = (torch.as_tensor(a, device=device) for a in reader_inputs(readings))
     return reader(code.float(), described.float(), *tables)

@@ -128,7 +128,9 @@ def _word_edit(before: str, after: str) -> tuple[str, str] | None:
     matcher = SequenceMatcher(str.isspace, old, new, False)
     if matcher.quick_ratio() < 0.55:
         return None
-    steps = [(tag, "".join(old[a:b]), "".join(new[c:d])) for tag, a, b, c, d in matcher.get_opcodes()]
+    steps = [
+        (tag, "".join(old[a:b]), "".join(new[c:d])) for tag, a, b, c, d in matcher.get_opcodes()
+    ]
     edits = [(was, now) for tag, was, now in steps if tag != "equal"]
     kept = sum(len(was) for tag, was, _ in steps if tag == "equal")
     if len(edits) > 3 or kept < 0.25 * max(len(before), len(after)):
@@ -136,7 +138,9 @@ def _word_edit(before: str, after: str) -> tuple[str, str] | None:
     shown = []
     for place, (tag, was, now) in enumerate(steps):
         if tag != "equal":
-            shown.append(f"[{was} => {now}]" if was and now else f"[+{now}]" if now else f"[-{was}]")
+            shown.append(
+                f"[{was} => {now}]" if was and now else f"[+{now}]" if now else f"[-{was}]"
+            )
         elif len(was) <= 2 * _KEPT_BESIDE_EDIT:
             shown.append(was)
         else:

@@ -116,6 +116,8 @@ def _hugging_face_model(name: str) -> Generator:
             num_return_sequences=_ANSWERS,
             pad_token_id=tokenizer.eos_token_id,
         )
-        return tokenizer.batch_decode(written[:, ids.input_ids.shape[1] :], skip_special_tokens=True)
+        return tokenizer.batch_decode(
+            written[:, ids.input_ids.shape[1] :], skip_special_tokens=True
+        )
 
     return answers

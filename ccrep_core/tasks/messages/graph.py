@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ccrep_core.hashing import fingerprint
 from ccrep_core.models.backbones import fetch_verified
 from ccrep_core.models.engine import Graph, source_key
-from ccrep_core.hashing import fingerprint
 from ccrep_core.models.saved import read_arrays, read_config
 from ccrep_core.tasks.messages.config import MessagesConfig
 

@@ -39,8 +39,8 @@ class Grounds:
             # `3.12` is a fair way to speak of 3.12.1, but `3.1` is not.
             known = any((found + ".").startswith(version[0] + ".") for found in self._versions)
             return known and claim in self._text
-        if re.fullmatch(rf"(?i:{TICKET})|--[\w-]+|\w+\.\w{{1,4}}", claim):
-            return bool(re.search(rf"(?<![a-z0-9]){re.escape(claim)}(?![a-z0-9])", self._text))
+        if re.fullmatch(r"[^`]*[.:#-][^`]*", claim):  # A reference, flag, file or qualified name.
+            return bool(re.search(rf"(?<!\w){re.escape(claim)}(?!\w)", self._text))
         return all(
             name in self._names or re.sub(r"^v(?=\d)|s$", "", name) in self._names
             for name in _NAME.findall(claim)

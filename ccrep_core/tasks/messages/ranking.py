@@ -7,8 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from ccrep_core.change.words import tokens
-from ccrep_core.history.convention import split_label
-from ccrep_core.models.saved import read_arrays, write_arrays
 from ccrep_core.models.trees import Array, sigmoid
 from ccrep_core.tasks.messages.drafting import Candidate, Drafter
 from ccrep_core.tasks.messages.overlap import sequence_overlap
@@ -30,5 +28,15 @@ class Ranker:
         return sigmoid(features @ self.sureness)
 
 
-def candidate_features(candidates: Sequence[Candidate], drawn: Sequence[Candidate], drafter: Drafter) -> Array:
-    return np.array([[sum(d.draws * sequence_overlap(tokens(c.subject), tokens(d.subject)) for d in drawn) / 20] for c in candidates])
+def candidate_features(
+    candidates: Sequence[Candidate], drawn: Sequence[Candidate], drafter: Drafter
+) -> Array:
+    return np.array(
+        [
+            [
+                sum(d.draws * sequence_overlap(tokens(c.subject), tokens(d.subject)) for d in drawn)
+                / 20
+            ]
+            for c in candidates
+        ]
+    )

@@ -32,7 +32,7 @@ _PLACES = (
 
 @dataclass(frozen=True)
 class Salience:
-    """`priors` is `[PRIOR_BUCKETS, 2]`: how often a word is in a subject, and how often if edited."""
+    """`priors` is `[PRIOR_BUCKETS, 2]`: how often subjects use a word, and if it is edited."""
 
     trees: Trees
     priors: Array

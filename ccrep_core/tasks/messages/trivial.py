@@ -11,8 +11,12 @@ from ccrep_core.history.subjects import is_release
 from ccrep_core.tasks.messages.brief import Brief
 
 _VERBS = {"added": "Add", "deleted": "Remove"}
-_VERSION = re.compile(r"\d+\.\d+(?:\.\d+)*(?:[-.+]?(?:a|b|alpha|beta|rc|dev|pre|post|SNAPSHOT)[.\d]*\b)?")
-_OWN_VERSION = re.compile(r"""(?:[\w#]+ )*(?:\w+\.)?["']?_*version_*["']?\s*[:= ]|v?\d[\w.+-]*$""", re.I)
+_VERSION = re.compile(
+    r"\d+\.\d+(?:\.\d+)*(?:[-.+]?(?:a|b|alpha|beta|rc|dev|pre|post|SNAPSHOT)[.\d]*\b)?"
+)
+_OWN_VERSION = re.compile(
+    r"""(?:[\w#]+ )*(?:\w+\.)?["']?_*version_*["']?\s*[:= ]|v?\d[\w.+-]*$""", re.I
+)
 
 
 def trivial_subjects(brief: Brief) -> list[str]:
@@ -93,6 +97,10 @@ def _new_version(brief: Brief) -> str | None:
 def _states_own_version(file: FileChange, surroundings: str, line: str) -> bool:
     pins_a_tool = file.path.startswith(".") or file.name.endswith((".yml", ".yaml"))
     is_bare = line[0] in "v0123456789" and not line.startswith("ver")
-    if pins_a_tool or "dependencies" in surroundings or (is_bare and "version" not in file.name.lower()):
+    if (
+        pins_a_tool
+        or "dependencies" in surroundings
+        or (is_bare and "version" not in file.name.lower())
+    ):
         return False
     return bool(_OWN_VERSION.match(line))

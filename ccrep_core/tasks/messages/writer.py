@@ -1,4 +1,4 @@
-"""From a request to ranked subjects that are grounded in the change and in the repository's style."""
+"""From a request to ranked subjects, grounded in the change and in the repository's style."""
 
 import re
 from collections import Counter
@@ -59,7 +59,9 @@ class Writer(Proposer):
         super().__init__(folder, engine)
         self._ranker = Ranker.load(folder)
 
-    def write(self, request: MessageRequest, generator: Generator | None = None) -> list[Suggestion]:
+    def write(
+        self, request: MessageRequest, generator: Generator | None = None
+    ) -> list[Suggestion]:
         drafter, drawn = self.drafter(request.brief), self.draw(request)
 
         def ranked(candidates: Sequence[Candidate]) -> list[Suggestion]:
@@ -69,7 +71,9 @@ class Writer(Proposer):
             features = candidate_features(fitting, drawn, drafter)
             confidences = self._ranker.confidence(features)
             order = (-self._ranker.score(features)).argsort(kind="stable")
-            return [Suggestion(fitting[i].subject, "", round(float(confidences[i]), 3)) for i in order]
+            return [
+                Suggestion(fitting[i].subject, "", round(float(confidences[i]), 3)) for i in order
+            ]
 
         def from_elsewhere(subjects: Sequence[str]) -> list[Suggestion]:
             return ranked(drafter.score(_labelled(subjects, drawn, request))) if subjects else []
@@ -90,10 +94,15 @@ class Writer(Proposer):
         return chosen[: request.count]
 
 
-def acceptable(candidates: Iterable[Candidate], request: MessageRequest) -> list[Candidate]:
-    """Restyled, and without those that invent a name or break the convention."""
+def acceptable(
+    candidates: Iterable[Candidate], request: MessageRequest, known: str = ""
+) -> list[Candidate]:
+    """Restyled, and without those that invent a name or break the convention.
+
+    `known` is text that is true of the change, though not in it.
+    """
     convention, prefix = request.convention, request.prefix
-    grounds = Grounds(request.brief.change, prefix)
+    grounds = Grounds(request.brief.change, f"{prefix}\n{known}")
     kept: dict[str, Candidate] = {}
     for candidate in sorted(candidates, key=lambda candidate: -sum(candidate.odds)):
         subject = convention.restyle(candidate.subject)
@@ -119,7 +128,9 @@ def _labelled(
     votes: Counter[str] = Counter()
     for candidate in drawn:
         votes[split_label(candidate.subject)[0]] += candidate.draws
-    area = re.sub(r"[^\w.-]", "", request.brief.change.files[0].path.split("/")[0].rsplit(".", 1)[0])
+    area = re.sub(
+        r"[^\w.-]", "", request.brief.change.files[0].path.split("/")[0].rsplit(".", 1)[0]
+    )
     default = {"conventional": "chore: ", "area": f"{area or 'repo'}: "}
     labels = [label for label, _ in votes.most_common(3)]
     labels.append(default.get(request.convention.form or "", ""))

@@ -27,7 +27,7 @@ _MESSAGE_KINDS = {
 
 def size_of(dossier: Dossier) -> Array:
     """The baseline that the trees only correct: more lines hold more faults."""
-    return np.array([1, math.log1p(dossier.shape.added), math.log1p(dossier.shape.written)])
+    return np.array([math.log1p(dossier.shape.added), math.log1p(dossier.shape.written), 1])
 
 
 def change_features(dossier: Dossier) -> dict[str, float]:

@@ -9,12 +9,12 @@ import numpy as np
 
 from ccrep_core.change.model import Change
 from ccrep_core.change.words import words
+from ccrep_core.hashing import digest
 from ccrep_core.history.entry import key
 from ccrep_core.history.subjects import plain_subject
 from ccrep_core.models.backbones import fetch, fetch_verified, load_tokenizer
 from ccrep_core.models.engine import Engine, Graph, source_key
 from ccrep_core.models.layout import Side, lay_out
-from ccrep_core.hashing import digest
 from ccrep_core.models.trees import Array
 from ccrep_core.tasks.review.config import ReviewConfig
 from ccrep_core.tasks.sides import SideMaker

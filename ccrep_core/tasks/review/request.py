@@ -10,7 +10,7 @@ class ReviewRequest(Struct, frozen=True, tag="review"):
 
 
 class ScoreRequest(Struct, frozen=True, tag="score"):
-    """Risk logits from the features alone. They are cheap enough to work out for a whole history."""
+    """Risk logits from the features alone. They are cheap enough for a whole history."""
 
     dossiers: tuple[Dossier, ...]
 

@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+NODE_MODULES := vscode-extension/node_modules/.package-lock.json
+EDITORS := $(HOME)/.cache/ccrep-e2e
+
+.PHONY: run test lint vsix e2e bench pins
+
+run: $(INSTALLED)  ## Suggest a message for this checkout's last commit, and review it.
+	@$(BIN)/ccrep suggest --commit HEAD
+	@echo
+	@$(BIN)/ccrep review --commit HEAD
+
+test: $(INSTALLED)
+	$(BIN)/pytest -q
+
+lint: $(INSTALLED) $(NODE_MODULES)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	npm --prefix vscode-extension run check
+
+vsix: $(NODE_MODULES)  ## Build vscode-extension/ccrep.vsix.
+	npm --prefix vscode-extension run package
+
+e2e: $(INSTALLED) $(EDITORS)/bin/code-server vsix  ## Drive real VS Code and Neovim. Needs micromamba and apt.
+	command -v chromium || { apt-get update && apt-get install -y chromium fonts-dejavu-core; }
+	$(BIN)/pip install --quiet --constraint constraints.txt playwright
+	PATH="$$PATH:$(EDITORS)/bin" $(BIN)/pytest -q tests/e2e
+
+bench: $(INSTALLED)  ## Time the commands in the clone at REPO.
+	$(BIN)/python benchmarks/latency.py $(or $(REPO),.)
+
+pins: $(INSTALLED)  ## Record what is installed as the pinned versions.
+	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+$(NODE_MODULES): vscode-extension/package-lock.json
+	npm --prefix vscode-extension ci
+
+$(EDITORS)/bin/code-server:
+	micromamba create --yes --prefix $(EDITORS) --channel conda-forge code-server=4.114.0 nvim=0.12.2

@@ -1,0 +1,58 @@
+"""How good a score is. In numpy, as `ccrep backtest` must work without the training extra."""
+
+from collections.abc import Callable
+
+import numpy as np
+from msgspec import Struct
+
+from ccrep_core.models.trees import Array
+
+_BINS = 10
+_RESAMPLES = 500
+
+
+class Bin(Struct, frozen=True):
+    predicted: float
+    observed: float
+    count: int
+
+
+def auc(scores: Array, labels: Array) -> float:
+    """The chance that a positive outscores a negative. A tie counts half."""
+    negatives, positives = np.sort(scores[labels == 0]), scores[labels == 1]
+    below = sum(np.searchsorted(negatives, positives, side) for side in ("left", "right"))
+    return float(np.sum(below) / (2 * len(positives) * len(negatives)))
+
+
+def auc_interval(scores: Array, labels: Array) -> tuple[float, float]:
+    return interval(lambda rows: auc(scores[rows], labels[rows]), labels)
+
+
+def interval(measure: Callable[[Array], float], strata: Array) -> tuple[float, float]:
+    """A 95% bootstrap interval of a measure of some rows. Each stratum keeps its size."""
+    chance = np.random.default_rng(0)
+    groups = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
+    values = [
+        measure(np.concatenate([chance.choice(group, len(group)) for group in groups]))
+        for _ in range(_RESAMPLES)
+    ]
+    low, high = np.percentile(values, [2.5, 97.5])
+    return float(low), float(high)
+
+
+def reliability(odds: Array, labels: Array) -> tuple[Bin, ...]:
+    """Ten bins of equal size, from the lowest odds to the highest."""
+    parts = np.array_split(np.argsort(odds, kind="stable"), min(_BINS, len(odds)))
+    return tuple(Bin(float(odds[p].mean()), float(labels[p].mean()), len(p)) for p in parts)
+
+
+def calibration_error(odds: Array, labels: Array) -> float:
+    bins = reliability(odds, labels)
+    return sum(abs(one.predicted - one.observed) * one.count for one in bins) / len(odds)
+
+
+def caught(scores: Array, labels: Array, costs: Array, efforts: Array) -> Array:
+    """The share of positives found, highest score first, within each share of the total cost."""
+    order = np.lexsort((costs, -scores))
+    spent, found = (np.r_[0, values[order].cumsum()] / values.sum() for values in (costs, labels))
+    return np.interp(efforts, spent, found)

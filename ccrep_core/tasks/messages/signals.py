@@ -1,0 +1,68 @@
+"""What speaks for and against each candidate subject, as numbers."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from ccrep_core.change.words import tokens
+from ccrep_core.history.convention import split_label
+from ccrep_core.tasks.messages.brief import Brief
+from ccrep_core.tasks.messages.drafting import Candidate
+from ccrep_core.tasks.messages.overlap import sequence_overlap
+from ccrep_core.tasks.messages.readings import FILLERS, stems
+
+_UNSEEN_ODDS = 0.003
+
+
+class Signals:
+    """Measures candidates against the change, its precedents and all that the model drew."""
+
+    def __init__(
+        self, brief: Brief, salience: Mapping[str, float], drawn: Sequence[Candidate]
+    ) -> None:
+        precedent, files = brief.precedent, brief.change.files
+        self._salience = salience
+        self._draws = _shares([(draft.subject, draft.draws) for draft in drawn if draft.draws])
+        self._similar = _shares([(subject, score**2) for subject, score in precedent.similar[:8]])
+        earlier = [*(s for s, _ in precedent.similar[:4]), *precedent.same_author[:2]]
+        earlier += precedent.same_files[:2]
+        self._earlier = [tokens(subject) for subject in earlier]
+        self._in_history = stems(" ".join(earlier))
+        hunks = [hunk for file in files for hunk in file.hunks]
+        texts = [*(file.path for file in files), *(hunk.heading + hunk.body for hunk in hunks)]
+        self._in_change = stems(" ".join(texts))
+        self._usual_length = sum(len(words) * share for words, share in self._draws) or 7
+        self._of_change = {
+            "files": math.log(brief.files),
+            "churn": math.log1p(sum(file.churn for file in files)),
+        }
+
+    def __call__(self, candidate: Candidate) -> dict[str, float]:
+        said, odds = tokens(candidate.subject), candidate.odds
+        summary = split_label(candidate.subject)[1]
+        claimed = stems(summary.partition(" ")[2])  # The verb is seldom in the change.
+        unbacked = claimed - self._in_change
+        salient = [self._salience.get(word, _UNSEEN_ODDS) for word in dict.fromkeys(said)]
+        content = [self._salience.get(w, _UNSEEN_ODDS) for w in said if w not in FILLERS] or [1]
+        words = [word for word in tokens(summary) if word not in FILLERS]
+        return {
+            "agreement": sum(share * sequence_overlap(said, draw) for draw, share in self._draws),
+            "odds": sum(odds),
+            "mean_odds": sum(odds) / len(odds),
+            "least_odds": min(odds),
+            "end_odds": odds[-1],
+            "length": math.log1p(len(said)),
+            "expected_overlap": 2 * sum(salient) / (len(said) + self._usual_length),
+            "mean_salience": sum(math.log(p + 1e-4) for p in content) / len(content),
+            "like_similar": sum(share * sequence_overlap(said, s) for s, share in self._similar),
+            "copied": max((sequence_overlap(said, s) for s in self._earlier), default=0),
+            "unbacked": len(unbacked) / (len(claimed) + 1),
+            "borrowed": len(unbacked & self._in_history) / (len(claimed) + 1),
+            "repeats": len(words) - len(set(words)),
+            "claims_fix": said[:1] in (["fix"], ["fixed"], ["fixes"]) or words[:1] == ["fix"],
+            **self._of_change,
+        }
+
+
+def _shares(weighted: Sequence[tuple[str, float]]) -> list[tuple[list[str], float]]:
+    total = sum(weight for _, weight in weighted) + 1e-9
+    return [(tokens(subject), weight / total) for subject, weight in weighted]
