@@ -11,9 +11,9 @@ from peft import PeftModel
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from ccrep_core.models.adapter import trained_arrays, with_adapter
+from ccrep_core.models.adapter import load_trained, trained_arrays, with_adapter
 from ccrep_core.models.backbones import fetch_verified, load_tokenizer
-from ccrep_core.models.saved import write_arrays, write_config
+from ccrep_core.models.saved import read_arrays, write_arrays, write_config
 from ccrep_core.tasks.messages.config import MessagesConfig
 from ccrep_core.tasks.messages.prompt import history_part, prompt_parts
 from ccrep_core.tasks.messages.salience import Salience
@@ -23,7 +23,6 @@ from ccrep_core.training.trainer import Schedule, compute_dtype, fit
 _IGNORED = -100
 _USUAL_SUBJECT_TOKENS = 13
 _WITHOUT_NEIGHBOURS = 0.1  # So that the model does not lean on them.
-_WITHOUT_CHANGE = 0.03  # So that it can tell how likely a subject is from history alone.
 _LENGTH_STEP = 16  # The CPU's kernels are built for each shape; this keeps the shapes few.
 
 
@@ -57,8 +56,6 @@ class SubjectLoss(nn.Module):
         history, change, cue = prompt_parts(row.brief, self._salience(row.brief))
         if luck < _WITHOUT_NEIGHBOURS:
             history = history_part(replace(row.brief.precedent, similar=(), same_files=()))
-        if luck >= 1 - _WITHOUT_CHANGE:
-            change = ""
         *prompt, subject = (
             self._tokenizer.encode(text, add_special_tokens=False).ids
             for text in [history, change, cue, f" {row.subject}\n"]
@@ -76,8 +73,10 @@ def train_adapter(
     folder: Path,
     accelerator: Accelerator,
     *,
+    start: Path | None = None,
     compiled: bool = False,
 ) -> None:
+    """`start` is a trained model whose adapter to go on from."""
     backbone = fetch_verified(config.backbone)
     torch.manual_seed(schedule.seed)
     # On a CPU the fused attention kernel is three times slower in bf16 than plain products.
@@ -85,6 +84,8 @@ def train_adapter(
     model = with_adapter(
         backbone, config.rank, config.layers, compute_dtype(accelerator), attention
     )
+    if start:
+        load_trained(model, read_arrays(start, "adapter"))
     for module in model.modules():
         if hasattr(module, "cast_input_dtype_enabled"):
             module.cast_input_dtype_enabled = False  # Autocast would only cast it back.

@@ -31,7 +31,6 @@ class Drafter:
         self.seed = zlib.crc32("".join(parts).encode())
         history, change, self._cue = map(spelling.encode, parts)
         (self._root,) = tree.extend([(Node(), [tree.start_token, *history, *change, *self._cue])])
-        self._history_length = 1 + len(history)
 
     def draw(
         self, prefix: str, openings: Sequence[str], draws: int, temperature: float
@@ -54,13 +53,12 @@ class Drafter:
             if text.startswith(seen) and "\ufffd" not in text[len(seen) :]
         ]
 
-    def score(self, subjects: Sequence[str], *, blind: bool = False) -> list[Candidate]:
-        """How the model rates subjects from elsewhere. If `blind`, from the history alone."""
-        lead = self._cue if blind else self._cue[-1:]
-        parent = Node(self._root.slots[: self._history_length if blind else -1])
-        runs = [[*lead, *self._spelling.encode(f" {text[-_PREFIX_READ:]}\n")] for text in subjects]
+    def score(self, subjects: Sequence[str]) -> list[Candidate]:
+        """How the model rates subjects from elsewhere."""
+        parent = Node(self._root.slots[: -1])
+        runs = [[self._cue[-1], *self._spelling.encode(f" {text[-_PREFIX_READ:]}\n")] for text in subjects]
         scores = self._tree.fork().score([(parent, run) for run in runs])
         return [
-            Candidate(subject, tuple(odds[len(lead) - 1 :].tolist()))
+            Candidate(subject, tuple(odds.tolist()))
             for subject, odds in zip(subjects, scores, strict=True)
         ]

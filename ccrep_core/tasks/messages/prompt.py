@@ -14,7 +14,6 @@ _HINTS = 10
 
 
 def history_part(precedent: Precedent) -> str:
-    """Comes first, so that a subject can also be scored against it alone, without the change."""
     labelled: dict[str, str] = {}
     similar = [(subject, f"like{min(int(10 * score), 9)}") for subject, score in precedent.similar]
     for candidates, most in [

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from ccrep_core.change.words import tokens
 from ccrep_core.history.convention import split_label
 from ccrep_core.tasks.messages.brief import Brief
+from ccrep_core.tasks.messages.claims import Claims
 from ccrep_core.tasks.messages.drafting import Candidate
 from ccrep_core.tasks.messages.overlap import sequence_overlap
 from ccrep_core.tasks.messages.readings import FILLERS, stems
@@ -20,7 +21,7 @@ class Signals:
         self, brief: Brief, salience: Mapping[str, float], drawn: Sequence[Candidate]
     ) -> None:
         precedent, files = brief.precedent, brief.change.files
-        self._salience = salience
+        self._salience, self._claims = salience, Claims(brief.change)
         self._draws = _shares([(draft.subject, draft.draws) for draft in drawn if draft.draws])
         self._similar = _shares([(subject, score**2) for subject, score in precedent.similar[:8]])
         earlier = [*(s for s, _ in precedent.similar[:4]), *precedent.same_author[:2]]
@@ -58,7 +59,7 @@ class Signals:
             "unbacked": len(unbacked) / (len(claimed) + 1),
             "borrowed": len(unbacked & self._in_history) / (len(claimed) + 1),
             "repeats": len(words) - len(set(words)),
-            "claims_fix": said[:1] in (["fix"], ["fixed"], ["fixes"]) or words[:1] == ["fix"],
+            **self._claims(candidate.subject),
             **self._of_change,
         }
 

@@ -1,0 +1,114 @@
+"""Checks what a subject's type and verb claim against what the change does."""
+
+import re
+from difflib import SequenceMatcher
+
+from ccrep_core.change.align import align_lines
+from ccrep_core.change.model import Change
+from ccrep_core.change.roles import Role
+from ccrep_core.change.syntax import code_lines
+from ccrep_core.change.words import tokens
+from ccrep_core.history.convention import split_label
+from ccrep_core.tasks.messages.readings import stems
+
+LINKS = re.compile(r" (?:to|for|in|into|from|with|when|on|of|as|by|and|that|if|instead|using) ")
+
+_VERBS = {
+    kind: re.compile(rf"({words})(s|e?d|ing)?$")
+    for kind, words in {
+        "add": "add|introduce|implement|create|support",
+        "remove": "remove|drop|delete",
+        "fix": "fixe?|correct",
+        "use": "use",
+        "move": "rename|move",
+        "soft": "update|improve|change|clarify|refactor|adjust|tweak|revise|document|prepare",
+    }.items()
+}
+_GENERIC = stems(
+    "test unit case coverage support doc documentation new more missing unused unnecessary some"
+    " option method function changelog entry note check redundant deprecated old code"
+)
+_TESTS = re.compile(r"\b(test\w*|specs?|coverage)\b")
+_DOCS = re.compile(r"doc|readme|changelog|comment|typo|note|link|mention|releas|guide|example")
+
+
+class Claims:
+    def __init__(self, change: Change) -> None:
+        files = change.files
+        hunks = [(file, hunk) for file in files for hunk in file.hunks]
+        added, removed, kept = (
+            [line[1:] for _, hunk in hunks for line in hunk.lines if line[0] == sign]
+            for sign in "+- "
+        )
+        paths = {s: [f.path for f in files if f.status == s] for s in ("added", "deleted", "modified")}
+        self._added, self._removed = "\n".join(added), "\n".join(removed)
+        before = " ".join([*removed, *kept, *paths["modified"], *(h.heading for _, h in hunks)])
+        self._new = set(tokens(" ".join([*added, *paths["added"]]))) - set(tokens(before))
+        self._new |= stems(" ".join([*added, *paths["added"]])) - stems(before)
+        self._gone = stems(" ".join([*removed, *paths["deleted"]])) - stems(self._added)
+        self._roles = {file.role for file in files}
+        self._edits_code = any(
+            code_lines(hunk.body, "+") != code_lines(hunk.body, "-")
+            for file, hunk in hunks
+            if file.role == Role.SOURCE
+        )
+        self._growth = change.added / (sum(file.churn for file in files) + 1)
+        self._moves = any(file.status != "modified" for file in files)
+        self._respells = bool(hunks) and all(
+            _is_respelling(old or "", new or "")
+            for old, new, number in align_lines(hunk for _, hunk in hunks[:10])
+            if number
+        )
+
+    def __call__(self, subject: str) -> dict[str, float]:
+        label, summary = split_label(subject.lower())
+        first, _, rest = summary.partition(" ")
+        verb = next((kind for kind, pattern in _VERBS.items() if pattern.match(first)), None)
+        target = LINKS.split(f" {rest} ")[0]
+        named = stems(target) - _GENERIC
+        is_new = bool((named | set(tokens(target))) & self._new)
+        is_old_version = any(
+            version not in self._added for version in re.findall(r" to v?(\d[\d.]*\d)", summary)
+        )
+        has_tests, has_code = Role.TEST in self._roles, self._edits_code
+        only_tests = self._roles == {Role.TEST}
+        only_prose = not has_code and self._roles <= {Role.DOC, Role.CHANGELOG, Role.SOURCE}
+        doubts = [
+            verb == "add" and (self._growth < 0.5 or (bool(named) and not is_new)),
+            verb == "remove" and not (named & self._gone if named else self._growth < 0.4),
+            verb == "use" and not is_new,
+            verb == "move" and not self._moves and not (self._gone and self._new),
+            verb == "fix" and not has_code and not self._removed,
+            bool(re.search(r"\b(typos?|spelling|grammar)\b", summary)) and not self._respells,
+            is_old_version,
+        ]
+        wrong_kind = [
+            label.startswith(("doc", "test", "ci", "style")) and has_code,
+            label.startswith(("feat", "fix", "perf")) and not has_code,
+            only_tests and not _TESTS.search(label + summary),
+            only_prose and verb != "soft" and not _DOCS.search(label + summary),
+            bool(_TESTS.search(summary)) and not has_tests and Role.CONFIG not in self._roles,
+        ]
+        return {
+            "contradicted": any(doubts),
+            "wrong_kind": any(wrong_kind),
+            "soft_verb": verb == "soft",
+            "adds_the_new": verb == "add" and is_new,
+            "fixes_with_growth": self._growth * (verb == "fix"),
+            "phrases": len(LINKS.findall(summary)),
+        }
+
+    def fitting_type(self) -> str:
+        """The Conventional Commits type that the kinds of file alone bear out."""
+        if self._edits_code:
+            return ""
+        if self._roles <= {Role.DOC, Role.CHANGELOG, Role.SOURCE}:
+            return "docs"
+        return "test" if self._roles == {Role.TEST} else "chore"
+
+
+def _is_respelling(old: str, new: str) -> bool:
+    before, after = set(old.split()), set(new.split())
+    was, now = " ".join(sorted(before - after)), " ".join(sorted(after - before))
+    is_slight = len(was + now) <= 6 or SequenceMatcher(None, was, now).ratio() >= 0.7
+    return bool(old and new) and is_slight and len(was) < 60
