@@ -71,8 +71,7 @@ def did_close(ls: CcrepServer, params: types.DidCloseTextDocumentParams) -> None
 
 async def completion(ls: CcrepServer, params: types.CompletionParams) -> types.CompletionList:
     buffer = await ls.buffer(params.text_document.uri)
-    typed = buffer and buffer.typed_before(params.position)
-    if buffer is None or typed is None:
+    if buffer is None or (typed := buffer.typed_before(params.position)) is None:
         return types.CompletionList(is_incomplete=False, items=[])
     items = [
         types.CompletionItem(

@@ -90,9 +90,8 @@ class Repo:
         """Quickly, from (message, files, day)."""
         parts = []
         for message, files, day in commits:
-            parts.append(
-                f"commit refs/heads/main\ncommitter Test <t@example.com> {START + day * DAY:.0f} +0000"
-            )
+            parts.append("commit refs/heads/main")
+            parts.append(f"committer Test <t@example.com> {START + day * DAY:.0f} +0000")
             parts.append(f"data {len(message)}\n{message}")
             parts += [f"M 100644 inline {n}\ndata {len(text)}\n{text}" for n, text in files.items()]
         self.git("fast-import", "--quiet", stdin="\n".join([*parts, ""]).encode())

@@ -100,8 +100,11 @@ def test_settings_change_nothing_and_run_nothing(repo, tmp_path, monkeypatch):
             ["diff.external", "diff.x.textconv", "core.fsmonitor", "filter.x.clean"], trap
         ),
         **dict.fromkeys(["diff.noprefix", "diff.suppressBlankEmpty", "diff.relative"], "true"),
-        "color.ui": "always", "diff.context": "0", "diff.renames": "false",
-        "core.bigFileThreshold": "1", "core.attributesFile": tmp_path / "attributes",
+        "color.ui": "always",
+        "diff.context": "0",
+        "diff.renames": "false",
+        "core.bigFileThreshold": "1",
+        "core.attributesFile": tmp_path / "attributes",
         "core.hooksPath": trap.parent,
     }.items():
         repo.git("config", name, value)

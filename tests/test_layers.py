@@ -9,7 +9,17 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 # A package may import those before it.
-ORDER = ["change", "history", "models", "tasks", "inference", "service", "training", "cli"]
+ORDER = [
+    "change",
+    "history",
+    "models",
+    "tasks",
+    "inference",
+    "service",
+    "training",
+    "evaluation",
+    "cli",
+]
 HEAVY = {"torch", "transformers", "sklearn", "lightgbm"}
 
 

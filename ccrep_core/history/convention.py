@@ -21,6 +21,11 @@ _PLAIN_WORD = re.compile(r"[A-Za-z][a-z'-]*(?=[ ,]|\.?$)")
 _TICKET_PLACE = re.compile(
     rf"^(?P<before>\[?){TICKET}(?P<after>\]?(?::| -)? )| (?P<end>[(\[]){TICKET}[)\]]$"
 )
+_FORMS: dict[Form | None, str] = {
+    "conventional": "Subjects here start with a type, such as `fix: `.",
+    "area": "Subjects here start with the area that they change.",
+    "plain": "Subjects here have no prefix.",
+}
 _SUBJECTS_READ = 150
 _FEWEST_SUBJECTS = 3
 _HABIT = 0.7  # The share of subjects that makes a habit a convention.
@@ -56,13 +61,7 @@ class Convention(Struct, frozen=True):
     def breaches(self, subject: str) -> list[str]:
         """How the subject departs from the convention, in words for its author."""
         _, summary = split_label(subject)
-        form, found = self.form_of(subject), []
-        if self.form == "conventional" and form != "conventional":
-            found.append("Subjects here start with a type, such as `fix: `.")
-        elif self.form == "area" and form == "plain":
-            found.append("Subjects here start with the area that they change.")
-        elif self.form == "plain" and form != "plain":
-            found.append("Subjects here have no prefix.")
+        found = [] if self.keeps_form(subject) else [_FORMS[self.form]]
         if self.capital is not None and _is_capital(summary) == (not self.capital):
             found.append(f"Summaries here start in {'upper' if self.capital else 'lower'} case.")
         if self.full_stop is not None and _has_full_stop(summary) == (not self.full_stop):
@@ -70,6 +69,10 @@ class Convention(Struct, frozen=True):
         if len(subject) > self.max_length:
             found.append(f"Subjects here have at most {self.max_length} characters.")
         return found
+
+    def keeps_form(self, subject: str) -> bool:
+        form = self.form_of(subject)
+        return self.form in (None, form) or (self.form, form) == ("area", "conventional")
 
     def form_of(self, subject: str) -> Form:
         typed = _TYPE.match(subject)

@@ -28,11 +28,12 @@ def run_batch(setup: Setup, jobs: Sequence[Any]) -> Sequence[Any]:
     """The jobs are all of one kind."""
     first: Job = jobs[0]
     if isinstance(first, MessageRequest):
-        writer = _writer(setup.message_model, setup.device, _stamp(setup.message_model))
+        folder = setup.message_model
+        writer = _writer(folder, _reviewer_of(setup), setup.device, _stamp(folder))
         generator = _generator(setup.generator_model, setup.generator_url, setup.generator_key)
         return [writer.write(job, generator) for job in jobs]
     if isinstance(first, ReviewRequest | ScoreRequest):
-        reviewer = _reviewer(setup.review_model, setup.device, _stamp(setup.review_model))
+        reviewer = _reviewer_of(setup)
         run = reviewer.assess if isinstance(first, ReviewRequest) else reviewer.score
         results = iter(run([dossier for job in jobs for dossier in job.dossiers]))
         return [[next(results) for _ in job.dossiers] for job in jobs]
@@ -55,8 +56,11 @@ def prepare(setup: Setup, task: Task) -> None:
 
 
 def _graphs(setup: Setup, task: Task) -> Sequence[Graph]:
-    folder = setup.message_model if task == "messages" else setup.review_model
-    return _graphs_in(folder, task, _stamp(folder))
+    """Messages need the review model too: its CCRep helps to rank them."""
+    folders: dict[Task, str] = {"review": setup.review_model}
+    if task == "messages":
+        folders["messages"] = setup.message_model
+    return [g for kind, path in folders.items() for g in _graphs_in(path, kind, _stamp(path))]
 
 
 @lru_cache(maxsize=8)
@@ -65,8 +69,12 @@ def _graphs_in(folder: str, task: Task, _: Stamp) -> Sequence[Graph]:
 
 
 @lru_cache(maxsize=2)
-def _writer(folder: str, device: str, _: Stamp) -> Writer:
-    return Writer(Path(folder), _engine(device))
+def _writer(folder: str, reviewer: Reviewer, device: str, _: Stamp) -> Writer:
+    return Writer(Path(folder), reviewer, _engine(device))
+
+
+def _reviewer_of(setup: Setup) -> Reviewer:
+    return _reviewer(setup.review_model, setup.device, _stamp(setup.review_model))
 
 
 @lru_cache(maxsize=1)

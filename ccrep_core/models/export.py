@@ -27,7 +27,7 @@ def export(graph: Graph, folder: Path) -> None:
     print(f"Preparing the {graph.name} model for this CPU (once)...", file=sys.stderr)
     example = module.example()
     inputs = tuple(tensor for tensor, _ in example)
-    shapes = torch.export.ShapesCollection()
+    shapes: Any = torch.export.ShapesCollection()
     for tensor, axes in example:
         shapes[tensor] = dict.fromkeys(axes, torch.export.Dim.DYNAMIC)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():

@@ -71,7 +71,8 @@ def lay_out(changes: Sequence[tuple[Side, Side]]) -> Layout[Array]:
     flagged_groups, flagged_slots = _groups([len(rows) for rows in flagged])
     line_groups, line_slots = _groups([len(rows) for rows in lines])
     return Layout(
-        *(_table(rows) for rows in sides),
+        _table(sides[0]),
+        _table(sides[1]),
         np.concatenate(flagged),
         flagged_groups,
         flagged_slots,

@@ -10,7 +10,7 @@ from onnx import NodeProto, helper, numpy_helper
 
 from ccrep_core.models.trees import Array
 
-_CONSTANTS = {
+_CONSTANTS: dict[str, Array] = {
     "int8.last_axis": np.array([-1]),
     "int8.step": np.array(1 / 127, np.float32),
     "int8.tiny": np.array(1e-12, np.float32),
@@ -49,7 +49,7 @@ def overflow_probe() -> onnx.ModelProto:
 
     On x86 without VNNI they saturate, unless the runtime is told to take a slower path.
     """
-    stored = {
+    stored: dict[str, Array] = {
         "weight": np.full((64, 16), 127, np.int8),
         "exact": np.array(64 * 127 * 255, np.int32),
     }

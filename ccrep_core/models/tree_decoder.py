@@ -23,7 +23,7 @@ def _attend(
     scaling: float,
     past: tuple[Tensor, ...],
     produced: list[Tensor],
-    **_: Any,
+    **_unused: Any,
 ) -> tuple[Tensor, None]:
     # query: [1, H, T, D]; key, value: [1, G, T, D]; past: [G, P, D] each; mask: [1, 1, T, P + T]
     # Past and new keys are scored apart, and heads are grouped, so the cache is never copied.

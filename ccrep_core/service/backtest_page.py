@@ -1,6 +1,6 @@
 """A backtest as one HTML page that needs no script and no network."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 
 from ccrep_core.service.backtesting import Backtest
@@ -50,7 +50,7 @@ def backtest_page(result: Backtest, name: str) -> str:
     return "\n".join(parts)
 
 
-def _plot(title: str, across: str, up: str, curves: dict[str, Points], top: float = 1) -> str:
+def _plot(title: str, across: str, up: str, curves: Mapping[str, Points], top: float = 1) -> str:
     def place(x: float, y: float) -> tuple[float, float]:
         return round(_LEFT + _SIDE * x / top, 1), round(_TOP + _SIDE * (1 - y / top), 1)
 

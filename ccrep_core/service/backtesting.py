@@ -31,6 +31,11 @@ class Ranking(Struct, frozen=True):
     caught_by_commits: list[float]
     caught_by_lines: list[float]
 
+    @property
+    def caught_in_a_fifth(self) -> tuple[float, float]:
+        """Of the commits, and of their lines."""
+        return self.caught_by_commits[4], self.caught_by_lines[4]
+
 
 class Backtest(Struct, frozen=True):
     """With too little to judge by, `reason` says so and the figures are None."""
@@ -74,28 +79,29 @@ def backtest(
             f" {_FEWEST_OF_EACH} that did not, each at least a year old",
         )
     times, added = np.array([(row.entry.time, row.entry.added) for row in rows]).T
-    odds = calibrated_in_time_order(np.array([row.risk for row in rows]), labels, times)
+    risks = np.array([row.risk for row in rows])
+    odds = calibrated_in_time_order(risks, labels, times, np.ones(len(rows), bool))
     return Backtest(
         *counts,
-        model=_ranking(odds, labels, added),
-        lines_added=_ranking(added, labels, added),
+        model=ranking_of(odds, labels, added),
+        lines_added=ranking_of(added, labels, added),
         calibration_error=calibration_error(odds, labels),
         calibration=reliability(odds, labels),
     )
 
 
-def calibrated_in_time_order(risks: Array, labels: Array, times: Array) -> Array:
-    """Each commit's probability, calibrated only on labels that were final by its day."""
+def calibrated_in_time_order(risks: Array, labels: Array, times: Array, is_commit: Array) -> Array:
+    """Each change's probability, calibrated only on commits whose labels were final by its day."""
     odds = np.zeros(len(risks))
     order = np.argsort(times, kind="stable")
     for start in range(0, len(order), _COMMITS_A_CALIBRATION):
         part = order[start : start + _COMMITS_A_CALIBRATION]
-        known = times <= times[part[0]] - DEFECT_DAYS * DAY
+        known = is_commit & (times <= times[part[0]] - DEFECT_DAYS * DAY)
         odds[part] = fit_calibration(risks[known], labels[known])(risks[part])
     return odds
 
 
-def _ranking(scores: Array, labels: Array, added: Array) -> Ranking:
+def ranking_of(scores: Array, labels: Array, added: Array) -> Ranking:
     return Ranking(
         auc(scores, labels),
         auc_interval(scores, labels),

@@ -9,7 +9,7 @@ from ccrep_core.history.convention import Convention, find_convention
 from ccrep_core.history.subjects import TICKET
 from ccrep_core.inference.client import InferenceClient
 from ccrep_core.service.context import context_of, finish_in_background
-from ccrep_core.service.results import Suggestions, summarize_files
+from ccrep_core.service.results import History, Suggestions, summarize_files
 from ccrep_core.settings import Settings
 from ccrep_core.tasks.messages.body import body_of
 from ccrep_core.tasks.messages.brief import brief_of
@@ -45,7 +45,7 @@ class Suggester:
             replace(found, subject=before + found.subject + _unless_in(prefix, after), body=text)
             for found in self._client.write(request)
         ]
-        history = "complete" if self.complete else "partial"
+        history: History = "complete" if self.complete else "partial"
         return Suggestions(suggestions, summarize_files(self.source.change), history)
 
 

@@ -48,8 +48,7 @@ def backtest_rows(result: Backtest) -> list[tuple[str, str, str]]:
             "{:.1f} ({:.1f} to {:.1f})".format(
                 *(100 * x for x in (ranking.auc, *ranking.auc_interval))
             ),
-            f"{ranking.caught_by_commits[4]:.0%}",
-            f"{ranking.caught_by_lines[4]:.0%}",
+            *(f"{share:.0%}" for share in ranking.caught_in_a_fifth),
         )
         for ranking in (result.model, result.lines_added)
     )

@@ -31,7 +31,7 @@ class SideMaker:
         ]
         kept = _fit(encoded, self._tokens - len(self._opening) - len(self._closing))
         numbers = [number if changed else 0 for number, (*_, changed) in enumerate(kept, 1)]
-        before, after = ([pair[side] for pair in kept] for side in (0, 1))
+        before, after = [pair[0] for pair in kept], [pair[1] for pair in kept]
         old, new = changed_flags(list(chain(*before)), list(chain(*after)))
         return self._side(before, old, numbers), self._side(after, new, numbers)
 

@@ -8,10 +8,12 @@ from msgspec import Struct
 
 from ccrep_core.change.gitdiff import read_commits
 from ccrep_core.change.words import tokens
+from ccrep_core.history.convention import Convention, find_convention
 from ccrep_core.history.entry import Entry
 from ccrep_core.history.past import Past
 from ccrep_core.history.subjects import is_release, plain_subject
 from ccrep_core.history.timeline import Timeline
+from ccrep_core.settings import RepositorySettings
 from ccrep_core.tasks.messages.brief import Brief, brief_of
 from ccrep_core.tasks.messages.grounding import Grounds
 
@@ -30,6 +32,7 @@ class MessageRow(Struct, frozen=True):
     sha: str
     subject: str
     brief: Brief
+    convention: Convention = Convention()
 
 
 def mine_messages(name: str, timeline: Timeline, count: int) -> Iterator[MessageRow]:
@@ -43,7 +46,10 @@ def mine_messages(name: str, timeline: Timeline, count: int) -> Iterator[Message
         alone = re.match(r"[A-Z][a-z]+(?<!ed)(?<!s) [^:]*\w$", subject)
         hidden = alone and chance.random() < 3 * _WITHOUT_HISTORY
         past = Past([]) if hidden else timeline.past_at(timeline.base_of(commit.sha))
-        yield MessageRow(name, commit.sha, subject, brief_of(change, commit.author, past))
+        brief = brief_of(change, commit.author, past)
+        yield MessageRow(
+            name, commit.sha, subject, brief, find_convention(past, RepositorySettings())
+        )
         count -= 1
         if not count:
             return

@@ -41,6 +41,7 @@ class ReviewRow(Struct, frozen=True):
 
     repository: str
     sha: str
+    time: int
     subject: str
     dossier: Dossier
     defective: bool | None = None
@@ -87,6 +88,7 @@ def mine_reviews(name: str, timeline: Timeline, *, hide_some: bool) -> Iterator[
         yield ReviewRow(
             name,
             sha,
+            entry.time,
             entry.subject,
             dossier,
             defective=fixed_within(DEFECT_DAYS, blames[sha], age),
@@ -124,5 +126,6 @@ def _merged_branches(
             continue
         past = timeline.past_at(source.base)
         dossier = dossier_of(source.change, source.message, source.author, past, source.commits)
-        yield ReviewRow(name, merge, "", dossier, defective, is_branch=True)
+        time = timeline.entries[inside[0]].time
+        yield ReviewRow(name, merge, time, "", dossier, defective, is_branch=True)
         wanted -= 1

@@ -51,6 +51,8 @@ def read_table(path: Path, columns: Sequence[str]) -> list[list[str]]:
     header = [name.lower() for name in rows[0][1]] if rows else []
     if missing := [name for name in columns if name not in header]:
         raise CcrepError(f"{path} has no column {missing[0]!r}; it needs tabs between columns")
+    if len(rows) < 2:
+        raise CcrepError(f"{path} lists nothing below its header")
     places = [header.index(name) for name in columns]
     for number, row in rows[1:]:
         if len(row) <= max(places) or not all(row[place] for place in places):

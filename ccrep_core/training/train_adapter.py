@@ -3,11 +3,13 @@
 import random
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from accelerate import Accelerator
 from msgspec.structs import replace
 from peft import PeftModel
+from peft.tuners.lora import LoraLayer
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
@@ -33,8 +35,12 @@ class SubjectLoss(nn.Module):
         super().__init__()
         self.model, self._tokenizer, self._salience = model, tokenizer, salience
 
+    @property
+    def _language_model(self) -> Any:
+        return self.model.get_base_model()
+
     def forward(self, rows: Sequence[MessageRow]) -> Tensor:
-        language_model = self.model.get_base_model()
+        language_model = self._language_model
         examples = [self._encode(row) for row in rows]
         longest = max(len(prompt) + len(subject) for prompt, subject in examples)
         # Padding goes last, where causal attention hides it without a mask.
@@ -60,7 +66,7 @@ class SubjectLoss(nn.Module):
             self._tokenizer.encode(text, add_special_tokens=False).ids
             for text in [history, change, cue, f" {row.subject}\n"]
         )
-        start = self.model.get_base_model().config.bos_token_id
+        start = self._language_model.config.bos_token_id
         return [start, *(token for part in prompt for token in part)], subject
 
 
@@ -87,10 +93,10 @@ def train_adapter(
     if start:
         load_trained(model, read_arrays(start, "adapter"))
     for module in model.modules():
-        if hasattr(module, "cast_input_dtype_enabled"):
+        if isinstance(module, LoraLayer):
             module.cast_input_dtype_enabled = False  # Autocast would only cast it back.
     if compiled:
-        for layer in model.get_base_model().model.layers:
+        for layer in model.get_base_model().get_submodule("model.layers").children():
             layer.compile(dynamic=True)
     loss = SubjectLoss(model, load_tokenizer(backbone), salience)
     fit(loss, rows, schedule, checkpoint, accelerator)

@@ -46,12 +46,13 @@ def train_review(
     patches: Sequence[JudgedPatch],
     schedule: Schedule,
     engine: Engine,
-    scratch: Path,
+    encodings: Path,
+    checkpoint: Path,
     folder: Path,
 ) -> None:
     def cached(dossiers: Sequence[Dossier]) -> ReadingCache:
         inputs = [(dossier.change, dossier.description) for dossier in dossiers]
-        return ReadingCache(inputs, config, engine, scratch / "encodings")
+        return ReadingCache(inputs, config, engine, encodings)
 
     def read(dossiers: Sequence[Dossier]) -> Read:
         return Read(Features(dossiers), *_verdicts(reader, cached(dossiers), len(dossiers)))
@@ -74,7 +75,7 @@ def train_review(
             sample.weights,
         ),
         schedule,
-        scratch / "checkpoints" / "ccrep.safetensors",
+        checkpoint,
         new_accelerator(),
     )
 
@@ -136,9 +137,15 @@ def _size_and_trees(features: Features, labels: Array, leaves: int) -> SizeAndTr
     sizes, rows = features.sizes[known], features.rows[known]
     slopes = fit_logistic(sizes, labels[known])
     # Random thresholds carry over to other repositories better than the best ones do.
-    settings = {"learning_rate": 0.04, "extra_trees": True, "feature_fraction": 0.5}
     trees = fit_trees(
-        rows, labels[known], 300, offsets=sizes @ slopes, num_leaves=leaves, **settings
+        rows,
+        labels[known],
+        300,
+        offsets=sizes @ slopes,
+        num_leaves=leaves,
+        learning_rate=0.04,
+        extra_trees=True,
+        feature_fraction=0.5,
     )
     return SizeAndTrees(slopes, trees)
 

@@ -67,7 +67,8 @@ def fit(
     )
     start = _resume(checkpoint, trained, optimizer) if checkpoint.exists() else 0
     order = _shuffled(len(rows), schedule)
-    saved_at, recent_losses = time.monotonic(), []
+    saved_at = time.monotonic()
+    recent_losses: list[float] = []
     steps = tqdm(
         range(start, schedule.steps),
         checkpoint.stem,

@@ -14,8 +14,12 @@ _MAX_NAMES = 3
 _LINES_READ = 2000
 _VERBS = {"added": "add", "deleted": "remove", "renamed": "rename", "modified": "update"}
 _AREAS = {
-    Role.TEST: "tests", Role.DOC: "docs", Role.CHANGELOG: "docs", Role.CONFIG: "configuration",
-    Role.LOCK: "lock files", Role.SUBMODULE: "submodules",
+    Role.TEST: "tests",
+    Role.DOC: "docs",
+    Role.CHANGELOG: "docs",
+    Role.CONFIG: "configuration",
+    Role.LOCK: "lock files",
+    Role.SUBMODULE: "submodules",
 }
 
 

@@ -9,6 +9,7 @@ from ccrep_core.change.roles import Role
 from ccrep_core.change.syntax import code_lines
 from ccrep_core.change.words import tokens
 from ccrep_core.history.convention import split_label
+from ccrep_core.tasks.messages.grounding import Grounds
 from ccrep_core.tasks.messages.readings import stems
 
 LINKS = re.compile(r" (?:to|for|in|into|from|with|when|on|of|as|by|and|that|if|instead|using) ")
@@ -28,19 +29,22 @@ _GENERIC = stems(
     "test unit case coverage support doc documentation new more missing unused unnecessary some"
     " option method function changelog entry note check redundant deprecated old code"
 )
+_PROSE = {Role.DOC, Role.CHANGELOG, Role.SOURCE}  # Source holds comments.
 _TESTS = re.compile(r"\b(test\w*|specs?|coverage)\b")
 _DOCS = re.compile(r"doc|readme|changelog|comment|typo|note|link|mention|releas|guide|example")
 
 
 class Claims:
     def __init__(self, change: Change) -> None:
-        files = change.files
+        self.grounds, files = Grounds(change), change.files
         hunks = [(file, hunk) for file in files for hunk in file.hunks]
         added, removed, kept = (
             [line[1:] for _, hunk in hunks for line in hunk.lines if line[0] == sign]
             for sign in "+- "
         )
-        paths = {s: [f.path for f in files if f.status == s] for s in ("added", "deleted", "modified")}
+        paths = {
+            s: [f.path for f in files if f.status == s] for s in ("added", "deleted", "modified")
+        }
         self._added, self._removed = "\n".join(added), "\n".join(removed)
         before = " ".join([*removed, *kept, *paths["modified"], *(h.heading for _, h in hunks)])
         self._new = set(tokens(" ".join([*added, *paths["added"]]))) - set(tokens(before))
@@ -72,7 +76,7 @@ class Claims:
         )
         has_tests, has_code = Role.TEST in self._roles, self._edits_code
         only_tests = self._roles == {Role.TEST}
-        only_prose = not has_code and self._roles <= {Role.DOC, Role.CHANGELOG, Role.SOURCE}
+        only_prose = not has_code and self._roles <= _PROSE
         doubts = [
             verb == "add" and (self._growth < 0.5 or (bool(named) and not is_new)),
             verb == "remove" and not (named & self._gone if named else self._growth < 0.4),
@@ -83,8 +87,7 @@ class Claims:
             is_old_version,
         ]
         wrong_kind = [
-            label.startswith(("doc", "test", "ci", "style")) and has_code,
-            label.startswith(("feat", "fix", "perf")) and not has_code,
+            self.refutes_label(label),
             only_tests and not _TESTS.search(label + summary),
             only_prose and verb != "soft" and not _DOCS.search(label + summary),
             bool(_TESTS.search(summary)) and not has_tests and Role.CONFIG not in self._roles,
@@ -98,11 +101,15 @@ class Claims:
             "phrases": len(LINKS.findall(summary)),
         }
 
-    def fitting_type(self) -> str:
-        """The Conventional Commits type that the kinds of file alone bear out."""
-        if self._edits_code:
-            return ""
-        if self._roles <= {Role.DOC, Role.CHANGELOG, Role.SOURCE}:
+    def refutes_label(self, label: str) -> bool:
+        """Whether the label names a kind of change that the files rule out."""
+        kinds = ("doc", "test", "ci:", "ci(", "style") if self._edits_code else ("feat", "perf")
+        return label.lower().startswith(kinds)
+
+    @property
+    def plainest_type(self) -> str:
+        """The Conventional Commits type that claims no more than the kinds of file show."""
+        if not self._edits_code and self._roles <= _PROSE:
             return "docs"
         return "test" if self._roles == {Role.TEST} else "chore"
 

@@ -164,7 +164,7 @@ def _choose(lines: list[_Line], salience: Mapping[str, float], characters: int) 
     # Gains only fall, so a line needs a fresh one only when it comes to the top.
     queue = [(-gain(line), place) for place, line in enumerate(lines)]
     heapq.heapify(queue)
-    chosen = []
+    chosen: list[int] = []
     while queue and characters > 0:
         stale, place = heapq.heappop(queue)
         fresh = -gain(lines[place])

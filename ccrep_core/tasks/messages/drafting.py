@@ -55,8 +55,11 @@ class Drafter:
 
     def score(self, subjects: Sequence[str]) -> list[Candidate]:
         """How the model rates subjects from elsewhere."""
-        parent = Node(self._root.slots[: -1])
-        runs = [[self._cue[-1], *self._spelling.encode(f" {text[-_PREFIX_READ:]}\n")] for text in subjects]
+        parent = Node(self._root.slots[:-1])
+        runs = [
+            [self._cue[-1], *self._spelling.encode(f" {text[-_PREFIX_READ:]}\n")]
+            for text in subjects
+        ]
         scores = self._tree.fork().score([(parent, run) for run in runs])
         return [
             Candidate(subject, tuple(odds.tolist()))

@@ -1,42 +1,55 @@
 """Chooses among candidate subjects, and says how sure that choice is."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from ccrep_core.change.words import tokens
-from ccrep_core.models.trees import Array, sigmoid
-from ccrep_core.tasks.messages.drafting import Candidate, Drafter
-from ccrep_core.tasks.messages.overlap import sequence_overlap
+from ccrep_core.models.saved import read_arrays, write_arrays
+
+# How much ROUGE-L, from 0 to 1, a sure truth is worth beside a sure falsehood.
+WORTH_OF_TRUTH = 0.15
+
+Weights = Mapping[str, float]
+
+
+class Verdict(NamedTuple):
+    worth: float
+    confidence: float
 
 
 @dataclass(frozen=True)
 class Ranker:
-    ranking: Array
-    sureness: Array
+    """Two linear models over the signals, by name, each with a `bias`.
+
+    `overlap` predicts ROUGE-L with the author's subject, and `truth` the logit that a subject
+    states nothing false.
+    """
+
+    overlap: Weights
+    truth: Weights
 
     @classmethod
     def load(cls, folder: Path) -> "Ranker":
-        return cls(np.ones(1), np.ones(1))
+        arrays = read_arrays(folder, "ranker")
+        overlap, truth = (
+            {key.removeprefix(part): float(w) for key, w in arrays.items() if key.startswith(part)}
+            for part in ("overlap.", "truth.")
+        )
+        return cls(overlap, truth)
 
-    def score(self, features: Array) -> Array:
-        return features @ self.ranking
+    def save(self, folder: Path) -> None:
+        parts = {"overlap": self.overlap, "truth": self.truth}
+        arrays = {f"{p}.{name}": np.array(w) for p in parts for name, w in parts[p].items()}
+        write_arrays(folder, "ranker", arrays)
 
-    def confidence(self, features: Array) -> Array:
-        return sigmoid(features @ self.sureness)
+    def __call__(self, signals: Weights) -> Verdict:
+        confidence = 0.5 + 0.5 * math.tanh(_linear(self.truth, signals) / 2)
+        return Verdict(_linear(self.overlap, signals) + WORTH_OF_TRUTH * confidence, confidence)
 
 
-def candidate_features(
-    candidates: Sequence[Candidate], drawn: Sequence[Candidate], drafter: Drafter
-) -> Array:
-    return np.array(
-        [
-            [
-                sum(d.draws * sequence_overlap(tokens(c.subject), tokens(d.subject)) for d in drawn)
-                / 20
-            ]
-            for c in candidates
-        ]
-    )
+def _linear(weights: Weights, signals: Weights) -> float:
+    return sum(w * (1 if name == "bias" else signals[name]) for name, w in weights.items())

@@ -74,7 +74,7 @@ def word_features(brief: Brief) -> Array:
     added, removed = in_places[0], in_places[1]
     anywhere = in_places[:4].sum(axis=0) + in_places[5] + in_places[7]
     files = brief.change.files
-    overall = [
+    overall: list[float | np.integer] = [
         np.count_nonzero(anywhere),
         np.count_nonzero((added > 0) & (removed == 0)),
         brief.files,
@@ -94,7 +94,7 @@ def word_features(brief: Brief) -> Array:
             [len(word) for word in precedent.words],
             [word.isdigit() for word in precedent.words],
             np.reshape(precedent.evidence, (-1, len(EVIDENCE))),
-            np.tile(overall, (len(precedent.words), 1)),
+            np.tile(np.array(overall), (len(precedent.words), 1)),
         ]
     ).astype(np.float32)
 

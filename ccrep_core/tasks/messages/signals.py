@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 
 from ccrep_core.change.words import tokens
 from ccrep_core.history.convention import split_label
+from ccrep_core.models.trees import Array
 from ccrep_core.tasks.messages.brief import Brief
 from ccrep_core.tasks.messages.claims import Claims
 from ccrep_core.tasks.messages.drafting import Candidate
 from ccrep_core.tasks.messages.overlap import sequence_overlap
 from ccrep_core.tasks.messages.readings import FILLERS, stems
+from ccrep_core.tasks.review.reading import word_slots
 
 _UNSEEN_ODDS = 0.003
 
@@ -18,10 +20,16 @@ class Signals:
     """Measures candidates against the change, its precedents and all that the model drew."""
 
     def __init__(
-        self, brief: Brief, salience: Mapping[str, float], drawn: Sequence[Candidate]
+        self,
+        brief: Brief,
+        salience: Mapping[str, float],
+        claims: Claims,
+        word_odds: Array,
+        drawn: Sequence[Candidate],
     ) -> None:
+        """`word_odds` are CCRep's, for the words of this change's subject."""
         precedent, files = brief.precedent, brief.change.files
-        self._salience, self._claims = salience, Claims(brief.change)
+        self._salience, self._claims, self._word_odds = salience, claims, word_odds
         self._draws = _shares([(draft.subject, draft.draws) for draft in drawn if draft.draws])
         self._similar = _shares([(subject, score**2) for subject, score in precedent.similar[:8]])
         earlier = [*(s for s, _ in precedent.similar[:4]), *precedent.same_author[:2]]
@@ -45,7 +53,9 @@ class Signals:
         salient = [self._salience.get(word, _UNSEEN_ODDS) for word in dict.fromkeys(said)]
         content = [self._salience.get(w, _UNSEEN_ODDS) for w in said if w not in FILLERS] or [1]
         words = [word for word in tokens(summary) if word not in FILLERS]
+        slots = word_slots(candidate.subject, len(self._word_odds))
         return {
+            "ccrep": float(self._word_odds[slots].sum()) / max(len(slots), 1),
             "agreement": sum(share * sequence_overlap(said, draw) for draw, share in self._draws),
             "odds": sum(odds),
             "mean_odds": sum(odds) / len(odds),

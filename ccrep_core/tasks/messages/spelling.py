@@ -35,7 +35,7 @@ class Spelling:
 
     def remaining(self, starts: tuple[str, ...], token: int) -> tuple[str, ...]:
         """What is still to be spelled after `token`. Nothing, once any start is complete."""
-        piece = self._tokenizer.id_to_token(token)
+        piece = self._tokenizer.id_to_token(token) or ""
         if any(piece.startswith(start) for start in starts):
             return ()
         return tuple(start[len(piece) :] for start in starts if start.startswith(piece))

@@ -10,7 +10,8 @@ from ccrep_core.change.shape import HunkShape, Shape, measure
 from ccrep_core.history.past import Past
 from ccrep_core.history.process import Process, track_record
 
-_CHARACTERS = 1500
+EXCERPT_CHARACTERS = 1500
+
 _DESCRIPTION_CHARACTERS = 3000
 _MAX_HUNKS = 200
 
@@ -32,7 +33,7 @@ def dossier_of(
     shape, hunks = measure(change)
     lines = description[:_DESCRIPTION_CHARACTERS].splitlines()
     return Dossier(
-        excerpt(change, _CHARACTERS, context=2),
+        excerpt(change, EXCERPT_CHARACTERS, context=2),
         "\n".join(redact(line.strip()) for line in lines).strip(),
         shape,
         tuple(sorted(hunks, key=lambda hunk: -hunk.written)[:_MAX_HUNKS]),

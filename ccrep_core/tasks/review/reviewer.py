@@ -90,3 +90,10 @@ class Reviewer:
     def _hunk_odds(self, dossier: Dossier) -> tuple[float, ...]:
         rows = np.array([hunk_features(dossier, hunk) for hunk in dossier.hunks])
         return tuple(sigmoid(self.heads.hunks(rows)).tolist()) if dossier.hunks else ()
+
+
+def prepared_reviewer(folder: Path, engine: Engine) -> Reviewer:
+    """For training and measuring, which run the model in their own process."""
+    for graph in review_graphs(folder):
+        engine.prepare(graph)
+    return Reviewer(folder, engine)

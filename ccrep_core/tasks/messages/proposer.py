@@ -1,0 +1,113 @@
+"""Comes up with candidate subjects that are grounded and in style, and measures them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+from ccrep_core.change.excerpt import excerpt
+from ccrep_core.history.convention import split_label
+from ccrep_core.models.backbones import fetch, load_tokenizer
+from ccrep_core.models.engine import Engine
+from ccrep_core.models.trees import Array
+from ccrep_core.tasks.messages.brief import Brief
+from ccrep_core.tasks.messages.claims import Claims
+from ccrep_core.tasks.messages.drafting import Candidate, Drafter
+from ccrep_core.tasks.messages.fallbacks import fallback_subjects
+from ccrep_core.tasks.messages.graph import decoder_graph
+from ccrep_core.tasks.messages.grounding import Grounds
+from ccrep_core.tasks.messages.labels import labelled
+from ccrep_core.tasks.messages.request import MessageRequest
+from ccrep_core.tasks.messages.salience import Salience
+from ccrep_core.tasks.messages.signals import Signals
+from ccrep_core.tasks.messages.spelling import Spelling
+from ccrep_core.tasks.messages.tree import TokenTree
+from ccrep_core.tasks.review.dossier import EXCERPT_CHARACTERS
+from ccrep_core.tasks.review.reviewer import Reviewer
+
+DRAWS = 20
+
+_DRAWS_AFTER_PREFIX = 8  # Less is left to choose, and someone is typing.
+_TEMPERATURE = 0.7
+
+
+@dataclass(frozen=True)
+class _Study:
+    """The work on a change that does not depend on what is typed."""
+
+    drafter: Drafter
+    claims: Claims
+    word_odds: Array
+
+
+class Proposer:
+    def __init__(self, folder: Path, reviewer: Reviewer, engine: Engine) -> None:
+        graph = decoder_graph(folder)
+        assert graph.backbone is not None
+        self._engine, self._run, self._backbone = engine, engine.load(graph), fetch(graph.backbone)
+        self._spelling = Spelling(load_tokenizer(self._backbone))
+        self._salience, self._reviewer = Salience.load(folder), reviewer
+        # While someone types, each request has the same brief, so its prompt is read only once.
+        self._study = lru_cache(maxsize=2)(self._read)
+
+    def propose(self, request: MessageRequest) -> "Proposals":
+        return Proposals(request, self._study(request.brief))
+
+    def _read(self, brief: Brief) -> _Study:
+        tree = TokenTree(self._engine, self._run, self._backbone)
+        verdicts = self._reviewer.verdicts([(excerpt(brief.change, EXCERPT_CHARACTERS), "")])
+        drafter = Drafter(brief, self._salience(brief), tree, self._spelling)
+        return _Study(drafter, Claims(brief.change), verdicts.words[0])
+
+
+class Proposals:
+    """The candidates for one request."""
+
+    def __init__(self, request: MessageRequest, study: _Study) -> None:
+        self.request, self.drafter, self._claims = request, study.drafter, study.claims
+        self.drawn = self.draw(_DRAWS_AFTER_PREFIX if request.prefix else DRAWS, _TEMPERATURE)
+        self.signals = Signals(
+            request.brief, study.drafter.salience, study.claims, study.word_odds, self.drawn
+        )
+
+    def usual(self) -> list[Candidate]:
+        """The model's drafts, and plainer subjects to fall back on."""
+        change, prefix = self.request.brief.change, self.request.prefix
+        plain = [] if prefix else self.adopt(fallback_subjects(change, self.drawn))
+        return self.acceptable([*self.drawn, *plain])
+
+    def draw(self, draws: int, temperature: float) -> list[Candidate]:
+        convention, prefix = self.request.convention, self.request.prefix
+        types = convention.types if convention.form == "conventional" else ()
+        openings = [name + mark for name in types for mark in ":(" if name.startswith(prefix)]
+        return self.drafter.draw(prefix, openings, draws, temperature)
+
+    def adopt(self, subjects: Sequence[str]) -> list[Candidate]:
+        """Subjects from elsewhere, labelled as the repository does and rated by the model."""
+        styled = labelled(subjects, self.drawn, self._claims, self.request)
+        return self.drafter.score(styled) if styled else []
+
+    def acceptable(self, candidates: Iterable[Candidate], known: str = "") -> list[Candidate]:
+        """Restyled, and without those that invent a name or break the convention.
+
+        `known` is text that is true of the change, though not in it.
+        """
+        convention, prefix = self.request.convention, self.request.prefix
+        grounds = Grounds(self.request.brief.change, f"{prefix}\n{known}")
+        kept: dict[str, Candidate] = {}
+        for candidate in sorted(candidates, key=lambda candidate: -sum(candidate.odds)):
+            subject = convention.restyle(candidate.subject)
+            if not subject.startswith(prefix):  # What was typed stays, in whatever style.
+                subject = candidate.subject
+            is_in_style = bool(prefix) or not convention.breaches(subject)
+            is_whole = _is_whole(subject) and subject.startswith(prefix)
+            if is_whole and is_in_style and not grounds.unfounded(subject):
+                kept.setdefault(subject, replace(candidate, subject=subject))
+        return list(kept.values())
+
+
+def _is_whole(subject: str) -> bool:
+    summary = split_label(subject)[1]
+    is_closed = subject.count("`") % 2 == 0 and subject.count("(") <= subject.count(")")
+    return is_closed and bool(re.search(r"\w", summary)) and not summary.endswith((":", ","))
