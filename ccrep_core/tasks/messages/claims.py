@@ -22,6 +22,7 @@ _VERBS = {
         "fix": "fixe?|correct",
         "use": "use",
         "move": "rename|move",
+        "deny": "avoid|prevent|don't|do|no|skip|reject|disallow|stop|only",
         "soft": "update|improve|change|clarify|refactor|adjust|tweak|revise|document|prepare",
     }.items()
 }
@@ -97,14 +98,23 @@ class Claims:
             "wrong_kind": any(wrong_kind),
             "soft_verb": verb == "soft",
             "adds_the_new": verb == "add" and is_new,
+            "adds": verb == "add",
+            "fixes": verb == "fix",
+            "denies": verb == "deny",
+            "other_verb": verb is None,
+            "tests_not_code": has_code and bool(_TESTS.search(summary)),
+            "has_number": bool(re.search(r"\b\d", summary)),
+            "only_prose": only_prose,
+            "only_tests": only_tests,
             "fixes_with_growth": self._growth * (verb == "fix"),
             "phrases": len(LINKS.findall(summary)),
         }
 
     def refutes_label(self, label: str) -> bool:
         """Whether the label names a kind of change that the files rule out."""
-        kinds = ("doc", "test", "ci:", "ci(", "style") if self._edits_code else ("feat", "perf")
-        return label.lower().startswith(kinds)
+        kinds = ["doc", "test", "ci:", "ci(", "style"] if self._edits_code else ["feat", "perf"]
+        kinds += ["fix"] * (self._roles == {Role.TEST})
+        return label.lower().startswith(tuple(kinds))
 
     @property
     def plainest_type(self) -> str:

@@ -68,7 +68,7 @@ def _title(file: FileChange) -> str:
     elif file.hunks and all(map(_only_respaces, file.hunks)):
         parts.append("(whitespace only)")
     if file.new_mode:
-        parts.append(f"(mode {file.new_mode[-3:]})")
+        parts.append("(link)" if file.new_mode == "120000" else f"(mode {file.new_mode[-3:]})")
     return " ".join(parts)
 
 

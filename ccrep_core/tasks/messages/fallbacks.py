@@ -11,7 +11,7 @@ from ccrep_core.tasks.messages.claims import LINKS
 from ccrep_core.tasks.messages.drafting import Candidate
 from ccrep_core.tasks.messages.readings import stems
 
-_TOPICS = 4
+_TOPICS = 3
 _VAGUE = stems("test typo support bug error issue missing new more unused code type")
 _LEAD_IN = re.compile(r"^((an?|the|new|missing|unused|more|some|unnecessary|redundant) )+")
 # A clause, or a phrase that starts with a verb, does not read as the object of "Update".
@@ -23,7 +23,7 @@ _KINDS = {Role.TEST: ("tests", "test|spec"), Role.DOC: ("docs", r"doc|readme|gui
 
 
 def fallback_subjects(change: Change, drawn: Sequence[Candidate]) -> list[str]:
-    """`Update`, and a phrase that the drafts agree on and that one line of the change bears out."""
+    """A plain verb with the main file, or with a phrase of the drafts that a line bears out."""
     places = [stems(passage) for passage in _passages(change)]
     votes: Counter[str] = Counter()
     for draft in drawn:
@@ -36,7 +36,20 @@ def fallback_subjects(change: Change, drawn: Sequence[Candidate]) -> list[str]:
         if re.search("[A-Za-z]{3}", phrase) and not _NOT_A_THING.search(phrase)
         if (named := stems(phrase)) - _VAGUE and any(named <= place for place in places)
     ]
-    return [f"Update {topic}{_kind_of(change, topic)}" for topic in topics[:_TOPICS]]
+    verb, main = _plainest_verb(change), change.files[0]
+    subjects = [f"{verb} {topic}{_kind_of(change, topic)}" for topic in topics[:_TOPICS]]
+    return subjects + [f"Update {main.name}"] * (
+        main.status == "modified" and main.name.isprintable()
+    )
+
+
+def _plainest_verb(change: Change) -> str:
+    statuses = {file.status for file in change.files}
+    return (
+        {"added": "Add", "deleted": "Remove"}.get(statuses.pop(), "Update")
+        if len(statuses) == 1
+        else "Update"
+    )
 
 
 def _passages(change: Change) -> Iterator[str]:

@@ -30,6 +30,7 @@ DRAWS = 20
 
 _DRAWS_AFTER_PREFIX = 8  # Less is left to choose, and someone is typing.
 _TEMPERATURE = 0.7
+_BROKEN = re.compile(r"([:,]| (an?|and|for|is|of|or|the|to|when|with))$|\b(\w+) \3s?\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -101,13 +102,14 @@ class Proposals:
             if not subject.startswith(prefix):  # What was typed stays, in whatever style.
                 subject = candidate.subject
             is_in_style = bool(prefix) or not convention.breaches(subject)
-            is_whole = _is_whole(subject) and subject.startswith(prefix)
+            is_whole = _is_whole(subject, prefix) and subject.startswith(prefix)
             if is_whole and is_in_style and not grounds.unfounded(subject):
                 kept.setdefault(subject, replace(candidate, subject=subject))
         return list(kept.values())
 
 
-def _is_whole(subject: str) -> bool:
+def _is_whole(subject: str, typed: str) -> bool:
+    """It neither breaks off nor stutters. What was typed is not the model's to judge."""
     summary = split_label(subject)[1]
     is_closed = subject.count("`") % 2 == 0 and subject.count("(") <= subject.count(")")
-    return is_closed and bool(re.search(r"\w", summary)) and not summary.endswith((":", ","))
+    return is_closed and bool(re.search(r"\w", summary)) and not _BROKEN.search(subject, len(typed))

@@ -1,7 +1,9 @@
 """What speaks for and against each candidate subject, as numbers."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from ccrep_core.change.words import tokens
 from ccrep_core.history.convention import split_label
@@ -39,6 +41,11 @@ class Signals:
         hunks = [hunk for file in files for hunk in file.hunks]
         texts = [*(file.path for file in files), *(hunk.heading + hunk.body for hunk in hunks)]
         self._in_change = stems(" ".join(texts))
+        self._paths = [stems(file.path) for file in files]
+        self._edits = [stems(line) for hunk in hunks for line in hunk.lines if line[0] != " "]
+        self._verbs: Counter[str] = Counter()
+        for draft in drawn:
+            self._verbs[_verb(draft.subject)] += draft.draws
         self._usual_length = sum(len(words) * share for words, share in self._draws) or 7
         self._of_change = {
             "files": math.log(brief.files),
@@ -68,10 +75,28 @@ class Signals:
             "copied": max((sequence_overlap(said, s) for s in self._earlier), default=0),
             "unbacked": len(unbacked) / (len(claimed) + 1),
             "borrowed": len(unbacked & self._in_history) / (len(claimed) + 1),
+            "apart": self._apart(summary.partition(" ")[2]),
+            "in_a_path": max(len(claimed & path) for path in self._paths) / max(len(claimed), 1),
+            "in_a_line": max((len(claimed & line) for line in self._edits), default=0)
+            / max(len(claimed), 1),
+            "verb_agreement": self._verbs[_verb(summary)] / max(self._verbs.total(), 1),
+            "ccrep_verb": float(
+                self._word_odds[word_slots(_verb(summary), len(self._word_odds))].sum()
+            ),
             "repeats": len(words) - len(set(words)),
             **self._claims(candidate.subject),
             **self._of_change,
         }
+
+    def _apart(self, text: str) -> int:
+        """How many pairs of neighbouring words stand together nowhere in the change."""
+        pairs = (stems(f"{first} {second}") for first, second in pairwise(text.split()))
+        places = self._paths + self._edits
+        return sum(len(pair) > 1 and not any(pair <= p for p in places) for pair in pairs)
+
+
+def _verb(subject: str) -> str:
+    return split_label(subject)[1].partition(" ")[0].lower()
 
 
 def _shares(weighted: Sequence[tuple[str, float]]) -> list[tuple[list[str], float]]:
