@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 NODE_MODULES := vscode-extension/node_modules/.package-lock.json
+OPENAPI := build/api.github.com.json
 EDITORS := $(HOME)/.cache/ccrep-e2e
 
 .PHONY: run test lint vsix e2e bench pins
@@ -11,7 +12,7 @@ run: $(INSTALLED)  ## Suggest a message for this checkout's last commit, and rev
 	@echo
 	@$(BIN)/ccrep review --commit HEAD
 
-test: $(INSTALLED)
+test: $(INSTALLED) $(OPENAPI)
 	$(BIN)/pytest -q
 
 lint: $(INSTALLED) $(NODE_MODULES)
@@ -41,6 +42,13 @@ $(INSTALLED): pyproject.toml constraints.txt
 
 $(NODE_MODULES): vscode-extension/package-lock.json
 	npm --prefix vscode-extension ci
+
+# GitHub's description of its API, which the tests hold their stand-in for GitHub to.
+$(OPENAPI):
+	mkdir -p build
+	npm pack --silent --pack-destination build @octokit/openapi@24.0.0
+	tar -xzf build/octokit-openapi-24.0.0.tgz -C build --strip-components=2 package/generated/api.github.com.json
+	rm build/octokit-openapi-24.0.0.tgz
 
 $(EDITORS)/bin/code-server:
 	micromamba create --yes --prefix $(EDITORS) --channel conda-forge code-server=4.114.0 nvim=0.12.2

@@ -18,10 +18,14 @@ def cache_folder(name: str) -> Path:
     return folder
 
 
+def data_folder() -> Path:
+    root = os.environ.get("CCREP_DATA_DIR") or platformdirs.user_data_dir("ccrep", False)
+    return Path(root).absolute()
+
+
 def adapted_model_folder(git_dir: Path) -> Path:
     """Among the user's own data: anyone could have put a model inside a repository."""
-    root = os.environ.get("CCREP_DATA_DIR") or platformdirs.user_data_dir("ccrep", False)
-    return Path(root).absolute() / "adapted" / digest(bytes(git_dir))
+    return data_folder() / "adapted" / digest(bytes(git_dir))
 
 
 def user_settings_file() -> Path:

@@ -1,24 +1,26 @@
 """Settings: the environment, then the repository's `.github/ccrep.toml`, then the user's file."""
 
 import os
+import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, defstruct
 
 from ccrep_core.errors import CcrepError
 from ccrep_core.folders import WEIGHTS, user_settings_file
-from ccrep_core.text import read_text
+from ccrep_core.text import decode
 
 DEFAULT_WINDOW = 5000
 REPOSITORY_FILE = ".github/ccrep.toml"
+MAX_FILE_BYTES = 1 << 20
 
 Style = Literal["auto", "conventional", "area", "plain"]
-
-_MAX_FILE_BYTES = 1 << 20
+Band = Literal["low", "medium", "high"]
 
 
 class RepositorySettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -27,6 +29,10 @@ class RepositorySettings(Struct, frozen=True, kw_only=True, forbid_unknown_field
     style: Style = "auto"
     max_subject_length: Annotated[int, Meta(ge=20, le=200)] | None = None
     history_window: Annotated[int, Meta(ge=1, le=50_000)] = DEFAULT_WINDOW
+    ignore_paths: tuple[str, ...] = ()
+    ignore_authors: tuple[str, ...] = ()
+    comment_from: Band = "low"
+    fail_above: Annotated[float, Meta(ge=0, le=1)] | None = None
 
 
 class Settings(RepositorySettings, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -47,55 +53,72 @@ class Settings(RepositorySettings, frozen=True, kw_only=True, forbid_unknown_fie
             if not Path(getattr(self, name)).is_absolute():
                 raise ValueError(f"`{name}` must be an absolute path")
         for name in ("server_url", "generator_url"):
-            if url := getattr(self, name):
-                address = urlsplit(url)
-                is_near = self.allow_http or address.hostname in ("localhost", "127.0.0.1", "::1")
-                if address.scheme not in ("https", "http" if is_near else "https"):
-                    raise ValueError(
-                        f"`{name}` must start with https://, unless `allow_http` is set"
-                    )
+            if (url := getattr(self, name)) and not self.trusts(url):
+                raise ValueError(f"`{name}` must start with https://, unless `allow_http` is set")
         if self.generator_url and not self.generator_model:
             raise ValueError("`generator_url` needs a `generator_model`")
 
+    def trusts(self, url: str) -> bool:
+        """Whether code and tokens may travel to this address."""
+        address = urlsplit(url)
+        is_near = self.allow_http or address.hostname in ("localhost", "127.0.0.1", "::1")
+        return address.scheme == "https" or (address.scheme == "http" and is_near)
 
-Kind = TypeVar("Kind", bound=RepositorySettings)
 
-
-def load_settings(work_tree: Path | None = None, adapted_model: Path | None = None) -> Settings:
-    values = _from_file(user_settings_file(), Settings)
+def load_settings(
+    shared: Mapping[str, Any] | None = None, adapted_model: Path | None = None
+) -> Settings:
+    """`shared` is what the repository's file sets."""
+    values = read_values(user_settings_file(), Settings)
     if adapted_model and adapted_model.is_dir():
         values["message_model"] = str(adapted_model)
-    if work_tree:
-        values |= _from_file(work_tree / REPOSITORY_FILE, RepositorySettings)
+    values |= shared or {}
     for name in Settings.__struct_fields__:
         if value := os.environ.get(f"CCREP_{name.upper()}"):
-            values[name] = value
-    return _check(values, Settings, f"a CCREP_ variable or {user_settings_file()}")
+            values[name] = value.split(",") if name.startswith("ignore_") else value
+    try:
+        return msgspec.convert(values, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        raise _mistake(f"a CCREP_ variable or {user_settings_file()}", error) from None
 
 
-def _from_file(path: Path, kind: type[RepositorySettings]) -> dict[str, Any]:
+def shared_values(work_tree: Path | None) -> dict[str, Any]:
+    return read_values(work_tree / REPOSITORY_FILE, RepositorySettings) if work_tree else {}
+
+
+def read_values(path: Path, kind: type[RepositorySettings]) -> dict[str, Any]:
     if not path.is_file():
         return {}
-    if path.stat().st_size > _MAX_FILE_BYTES:
-        raise CcrepError(f"{path} is too large to be a settings file; remove or shorten it")
+    with path.open("rb") as file:
+        return parse_values(file.read(MAX_FILE_BYTES + 1), str(path), kind)
+
+
+def parse_values(data: bytes, origin: str, kind: type[RepositorySettings]) -> dict[str, Any]:
+    if len(data) > MAX_FILE_BYTES:
+        raise CcrepError(f"{origin} is too large to be a settings file; remove or shorten it")
+    text = decode(data)
     try:
-        values = {name.lower(): value for name, value in tomllib.loads(read_text(path)).items()}
+        values = {name.lower(): value for name, value in tomllib.loads(text).items()}
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise CcrepError(f"{path} is not valid TOML: {error}") from None
-    if personal := [
-        n for n in values if n in Settings.__struct_fields__ and n not in kind.__struct_fields__
-    ]:
-        raise CcrepError(
-            f"{path} may not set `{personal[0]}`; it belongs in {user_settings_file()}"
-        )
-    if kind is RepositorySettings:  # The user's are checked once the environment has joined them.
-        _check(values, kind, str(path))
+        problem = str(error).replace("end of document", f"line {len(text.splitlines())}")
+        raise CcrepError(f"{origin} is not valid TOML: {problem}") from None
+    types = {field.name: field.type for field in msgspec.structs.fields(Settings)}
+    for name, value in values.items():
+        try:
+            if name not in types:
+                raise ValueError(f"unknown `{name}`")
+            if name not in kind.__struct_fields__:
+                raise ValueError(f"it may not set `{name}`, which belongs in the user's own file")
+            msgspec.convert({name: value}, defstruct("One", [(name, types[name])]), strict=False)
+        except (ValueError, msgspec.ValidationError) as error:
+            raise _mistake(f"{origin}, line {_line_of(name, text)}", error) from None
     return values
 
 
-def _check(values: dict[str, Any], kind: type[Kind], origin: str) -> Kind:
-    try:
-        return msgspec.convert(values, kind, strict=False)
-    except msgspec.ValidationError as error:
-        problem = str(error).replace("`$.", "`").replace("Object contains unknown field", "unknown")
-        raise CcrepError(f"{origin}: {problem}; see docs/settings.md") from None
+def _line_of(name: str, text: str) -> int:
+    found = re.search(rf"""^[ \t\["']{{0,40}}{re.escape(name)}(?![\w-])""", text, re.I | re.M)
+    return text.count("\n", 0, found.start() if found else 0) + 1
+
+
+def _mistake(place: str, error: Exception) -> CcrepError:
+    return CcrepError(f"{place}: {str(error).replace('`$.', '`')}; see docs/settings.md")

@@ -1,5 +1,6 @@
-"""Saved files to text."""
+"""Saved files to text, and users' text made safe to show."""
 
+import re
 from pathlib import Path
 
 from ccrep_core.errors import CcrepError
@@ -21,3 +22,15 @@ def decode(data: bytes) -> str:
     if found is None:
         raise CcrepError("that file is not text; save it as UTF-8")
     return str(found)
+
+
+def printable(text: str) -> str:
+    """A path or a revision can hold anything, such as a terminal's escape codes."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def code_span(text: str) -> str:
+    """Markdown that shows any text as it is: it cannot ping, link or open a tag."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    margin = " " * (len(fence) > 1 or not text)
+    return f"{fence}{margin}{printable(text)}{margin}{fence}"

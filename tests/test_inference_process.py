@@ -1,5 +1,4 @@
 import os
-import socket
 import stat
 import subprocess
 import urllib.request
@@ -12,7 +11,7 @@ from pathlib import Path
 import msgspec
 import psutil
 import pytest
-from support import eventually
+from support import eventually, free_port
 
 from ccrep_core.errors import CcrepError
 from ccrep_core.inference import local
@@ -93,8 +92,7 @@ def test_a_repositorys_own_modules_are_never_imported(project):
 
 @pytest.fixture(scope="module")
 def server(models):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     url, environment = f"http://127.0.0.1:{port}", os.environ | {"CCREP_SERVER_TOKEN": TOKEN}
 
     def is_healthy():

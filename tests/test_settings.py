@@ -1,7 +1,7 @@
 import pytest
 
 from ccrep_core.errors import CcrepError
-from ccrep_core.settings import load_settings
+from ccrep_core.settings import load_settings, shared_values
 
 
 @pytest.fixture
@@ -14,7 +14,7 @@ def test_the_environment_beats_the_repository_which_beats_the_user(repo, user_fi
     user_file.write_text('style = "plain"\nhistory_window = 10\nmax_subject_length = 50\n')
     repo.write({".github/ccrep.toml": 'style = "area"\r\nhistory_window = 20\r\n'.encode("utf-16")})
     monkeypatch.setenv("CCREP_HISTORY_WINDOW", "30")
-    found = load_settings(repo.path)
+    found = load_settings(shared_values(repo.path))
     assert (found.max_subject_length, found.style, found.history_window) == (50, "area", 30)
 
 
@@ -24,15 +24,15 @@ def test_the_environment_beats_the_repository_which_beats_the_user(repo, user_fi
 def test_a_repository_can_name_no_server_or_model(repo, name):
     repo.write({".github/ccrep.toml": f'{name} = "https://example.com"'})
     with pytest.raises(CcrepError, match=f"may not set `{name}`"):
-        load_settings(repo.path)
+        load_settings(shared_values(repo.path))
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("\nstyle = \n", "line 2"),
-        ('stile = "plain"', "stile"),
-        ('style = "fancy"', "fancy"),
+        ('stile = "plain"', "line 1: unknown `stile`"),
+        ('# style\n\nSTYLE = "fancy"', "line 3: .*fancy"),
         ('server_url = "http://gpu.example.com"', "https://"),
         ('message_model = "weights"', "absolute"),
     ],

@@ -72,6 +72,15 @@ class Repository:
     def with_index(self, index: Path) -> "Repository":
         return replace(self, environment={**self.environment, "GIT_INDEX_FILE": str(index)})
 
+    def with_config(self, settings: Mapping[str, str]) -> "Repository":
+        """By way of the environment, which other users cannot read as they can a command line."""
+        environment = dict(self.environment)
+        start = int(environment.get("GIT_CONFIG_COUNT") or 0)
+        for place, (name, value) in enumerate(settings.items(), start):
+            environment |= {f"GIT_CONFIG_KEY_{place}": name, f"GIT_CONFIG_VALUE_{place}": value}
+        environment["GIT_CONFIG_COUNT"] = str(start + len(settings))
+        return replace(self, environment=environment)
+
     def stream(self, *arguments: str, stdin: bytes = b"") -> Iterator[bytes]:
         """Yields git's output as it comes. Git is stopped if the caller stops reading."""
         settings = [part for item in _CONFIG.items() for part in ("-c", "=".join(item))]
@@ -108,6 +117,15 @@ class Repository:
         with suppress(GitError):
             return self.text(*arguments)
         return None
+
+    def read_file(self, revision: str, path: str, most_bytes: int) -> bytes:
+        """Empty if that commit has no such file."""
+        data = bytearray()
+        with suppress(GitError):
+            for chunk in self.stream("cat-file", "blob", f"{revision}:{path}"):
+                if len(data := data + chunk) >= most_bytes:
+                    break
+        return bytes(data[:most_bytes])
 
     def path(self, *option: str) -> Path:
         found = b"".join(self.stream("rev-parse", "--path-format=absolute", *option))

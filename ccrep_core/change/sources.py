@@ -87,11 +87,16 @@ def commit(repository: Repository, revision: str) -> Source:
     return source
 
 
-def commit_range(repository: Repository, revisions: str) -> Source:
-    """`BASE..HEAD` from the merge base, as a pull request shows it. A missing side is HEAD."""
+def range_ends(repository: Repository, revisions: str) -> tuple[str, str]:
+    """A missing side is HEAD."""
     start, _, end = revisions.replace("...", "..", 1).partition("..")
-    head = read_commit(repository, repository.resolve(end or "HEAD"))
-    base = repository.optional("merge-base", repository.resolve(start or "HEAD"), head.sha)
+    return repository.resolve(start or "HEAD"), repository.resolve(end or "HEAD")
+
+
+def commit_range(repository: Repository, revisions: str) -> Source:
+    """`BASE..HEAD` from the merge base, as a pull request shows it."""
+    start, end = range_ends(repository, revisions)
+    head, base = read_commit(repository, end), repository.optional("merge-base", start, end)
     if not base:
         raise CcrepError(
             f"the sides of {revisions} share no commit; in a shallow clone, `git fetch --unshallow`"
@@ -153,13 +158,7 @@ def _harmless(repository: Repository) -> Repository:
         if scope in ("local", "worktree")
     ]
     overrides = dict.fromkeys(own, "") | {"core.hooksPath": os.devnull, "core.splitIndex": "false"}
-    environment = dict(repository.environment)
-    start = int(environment.get("GIT_CONFIG_COUNT") or 0)
-    for place, (name, value) in enumerate(overrides.items(), start):
-        environment |= {f"GIT_CONFIG_KEY_{place}": name, f"GIT_CONFIG_VALUE_{place}": value}
-    return replace(
-        repository, environment=environment | {"GIT_CONFIG_COUNT": str(start + len(overrides))}
-    )
+    return repository.with_config(overrides)
 
 
 def _parent(repository: Repository, found: Commit) -> str | None:

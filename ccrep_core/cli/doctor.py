@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from ccrep_core.cli.output import printable
+from ccrep_core.text import printable
 
 _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from ccrep_core.cli.output import printable
 from ccrep_core.errors import CcrepError
+from ccrep_core.text import printable
 
 _SECONDS_IN_SILENCE = 2
 _SECONDS_IN_ALL = 8

@@ -16,11 +16,6 @@ def print_json(result: object) -> None:
     click.echo(json.dumps(msgspec.to_builtins(result), indent=2))
 
 
-def printable(text: str) -> str:
-    """A path or a revision can hold anything, such as a terminal's escape codes."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
-
-
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
     """A bar for each stage, on a terminal only."""

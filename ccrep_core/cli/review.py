@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from ccrep_core.cli.options import at_most_one, commit_option, diff_option, read_patch, valid_text
-from ccrep_core.cli.output import json_option, print_json, printable
+from ccrep_core.cli.output import json_option, print_json
+from ccrep_core.text import printable
 
 if TYPE_CHECKING:
     from ccrep_core.service import Review

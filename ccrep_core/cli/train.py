@@ -58,11 +58,11 @@ def command(
 
 def _adapt(examples: int) -> None:
     from ccrep_core import service
-    from ccrep_core.settings import load_settings
+    from ccrep_core.settings import load_settings, shared_values
     from ccrep_core.training.adapt import adapt
 
     repository = service.open_repository()
-    result = adapt(repository, load_settings(repository.work_tree), examples)
+    result = adapt(repository, load_settings(shared_values(repository.work_tree)), examples)
     click.echo(
         f"ROUGE-L on the latest {result.held_out} commits: {result.before:.1f} before,"
         f" {result.after:.1f} tuned."

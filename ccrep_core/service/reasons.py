@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from ccrep_core.service.results import Band
+from ccrep_core.settings import Band
 from ccrep_core.tasks.review.dossier import Dossier
+from ccrep_core.text import code_span
 
 _MOST_REASONS = 4
 _LEAST_PUSH = 0.05
@@ -52,7 +53,7 @@ def _facts(dossier: Dossier) -> Iterator[_Fact]:
     path, record = max(records.items(), key=lambda item: item[1].fixes_in_year)
     if record.fixes_in_year:
         fixes = _count(record.fixes_in_year, "fix", "fixes")
-        yield _PAST_FIXES, True, f"`{path}` needed {fixes} in the last year of history"
+        yield _PAST_FIXES, True, f"{code_span(path)} needed {fixes} in the last year of history"
     elif len(records) == shape.source_files and any(r.commits for r in records.values()):
         yield (
             _PAST_FIXES,
@@ -62,7 +63,11 @@ def _facts(dossier: Dossier) -> Iterator[_Fact]:
     path, record = max(records.items(), key=lambda item: item[1].commits_in_year)
     if record.commits_in_year >= 5:
         times = record.commits_in_year
-        yield _ACTIVITY, True, f"`{path}` changed {times} times in the last year of history"
+        yield (
+            _ACTIVITY,
+            True,
+            f"{code_span(path)} changed {times} times in the last year of history",
+        )
 
 
 def _size(dossier: Dossier) -> str:

@@ -5,9 +5,9 @@ from typing import Literal
 from msgspec import Struct
 
 from ccrep_core.change.model import Change, Status
+from ccrep_core.settings import Band
 from ccrep_core.tasks.messages.request import Suggestion
 
-Band = Literal["low", "medium", "high"]
 History = Literal["complete", "partial"]
 
 

@@ -1,22 +1,26 @@
 """Reviews a change: its defect risk and its patch correctness."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
-from ccrep_core.change.sources import Source
+from ccrep_core.change.model import Change
+from ccrep_core.change.sources import EmptyChangeError, Source
+from ccrep_core.errors import CcrepError
 from ccrep_core.inference.client import InferenceClient
 from ccrep_core.models.calibration import percentile_of
 from ccrep_core.service.baseline import Baseline, Baselines
 from ccrep_core.service.context import context_of, finish_in_background
 from ccrep_core.service.reasons import reasons_for
 from ccrep_core.service.results import (
-    Band,
     DefectRisk,
     Hotspot,
     PatchCorrectness,
     Review,
     summarize_files,
 )
-from ccrep_core.settings import Settings
+from ccrep_core.settings import Band, Settings
 from ccrep_core.tasks.review.dossier import Dossier, dossier_of, edits_existing_source
 from ccrep_core.tasks.review.request import Assessment
 
@@ -27,17 +31,25 @@ _HOTSPOTS = 5
 
 
 def review(
-    source: Source, *, message: str | None = None, settings: Settings | None = None
+    source: Source,
+    *,
+    message: str | None = None,
+    settings: Settings | None = None,
+    wait: bool = False,
 ) -> Review:
-    """`message` describes the change; by default its own commit message does."""
-    context = context_of(source, settings)
+    """`message` describes the change; by default its own commit message does.
+
+    With `wait`, the history is made complete first, however long that takes.
+    """
+    context = context_of(source, settings, wait=wait)
+    source = _without_paths(source, context.settings.ignore_paths)
     description = source.message if message is None else message
     dossier = dossier_of(source.change, description, source.author, context.past, source.commits)
     (assessment,) = InferenceClient(context.settings).assess([dossier])
     baseline = Baseline() if context.past.complete else None
     if source.repository and baseline is not None:
         baseline = Baselines(source.repository, context.settings).at(
-            context.window, only_if_quick=True
+            context.window, only_if_quick=not wait
         )
     if baseline is None:
         finish_in_background(source, context.settings, "review")
@@ -53,6 +65,21 @@ def review(
         files=summarize_files(source.change),
         history="partial" if baseline is None else "complete",
     )
+
+
+def _without_paths(source: Source, patterns: Sequence[str]) -> Source:
+    if not patterns:
+        return source
+    from pathspec import GitIgnoreSpec
+
+    try:
+        ignored = GitIgnoreSpec.from_lines(patterns)
+    except ValueError as error:
+        raise CcrepError(f"`ignore_paths` has a bad pattern: {error}") from None
+    files = tuple(file for file in source.change.files if not ignored.match_file(file.path))
+    if not files:
+        raise EmptyChangeError("every changed file is in `ignore_paths`; there is nothing to score")
+    return replace(source, change=Change(files))
 
 
 def _defect_risk(dossier: Dossier, assessment: Assessment, baseline: Baseline) -> DefectRisk:

@@ -10,7 +10,8 @@ from ccrep_core.history.subjects import TICKET
 _VERSION = r"(?<![\d.])\d+(?:\.\d+)+"
 _SPECIFIC = re.compile(
     rf"`[^`]+`|{TICKET}|(?:#|\bgh-)\d+|{_VERSION}(?:-?(?:alpha|beta|rc|dev)[.\d]*\d)?"
-    r"|[\w$]+(?:(?:\.|::|#|->)[A-Za-z_$][\w$]+)+"  # Qualified names and file names.
+    r"|[\w$]+(?:(?:\.|::|#|->)[A-Za-z_$][\w$]+)+(?:\.[a-z]\b)?"  # Qualified names and file names.
+    r"|\b[A-Za-z_]\w+\.[A-Za-z]\b"  # Such as `pool.c`, but not `e.g`.
     r"|\b\w+(?=\(\))|(?<!\S)--[a-z][\w-]+"
     r"|\b(?:\w*(?:[A-Za-z0-9]_|_[A-Za-z0-9]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z]\d)\w*|\d+)\b(?!\.\d)"
 )

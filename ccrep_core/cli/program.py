@@ -1,0 +1,37 @@
+"""What ccrep's programs share: UTF-8 output, and failures as one line with exit status 1."""
+
+import io
+import sys
+from typing import Any
+
+import click
+
+from ccrep_core.errors import CcrepError
+from ccrep_core.text import printable
+
+_EXTRAS = {
+    **dict.fromkeys(["accelerate", "lightgbm", "sklearn"], "train"),
+    **dict.fromkeys(["dbos", "flask", "github", "prometheus_client", "waitress"], "github"),
+}
+
+
+class Program(click.Group):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        names = {"help_option_names": ["-h", "--help"]}
+        super().__init__(*arguments, context_settings=names, **options)
+
+    def invoke(self, context: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # What git expects.
+        try:
+            return super().invoke(context)
+        except BrokenPipeError:
+            raise
+        except ModuleNotFoundError as error:
+            if not (extra := _EXTRAS.get(error.name or "")):
+                raise
+            cause = f"this needs the `{extra}` extra; in ccrep's folder, `pip install '.[{extra}]'`"
+        except (CcrepError, OSError) as error:
+            cause = str(error)
+        click.echo(f"ccrep: {printable(cause)}", err=True)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""The self-hosted GitHub App: one comment and one check run on each pull request."""
