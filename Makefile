@@ -30,7 +30,7 @@ e2e: $(INSTALLED) $(EDITORS)/bin/code-server vsix  ## Drive real VS Code and Neo
 	PATH="$$PATH:$(EDITORS)/bin" $(BIN)/pytest -q tests/e2e
 
 bench: $(INSTALLED)  ## Time the commands in the clone at REPO.
-	$(BIN)/python benchmarks/latency.py $(or $(REPO),.)
+	PYTHONPATH=tests $(BIN)/python benchmarks/latency.py $(or $(REPO),.)
 
 pins: $(INSTALLED)  ## Record what is installed as the pinned versions.
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt

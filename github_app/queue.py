@@ -16,6 +16,7 @@ from dbos import DBOS, Serializer, SetEnqueueOptions, SetWorkflowID
 from filelock import FileLock, Timeout
 from sqlalchemy.exc import SQLAlchemyError
 
+from ccrep_core.background import in_thread
 from ccrep_core.errors import CcrepError
 from github_app.jobs import ForgetJob, Job, ReviewJob
 from github_app.settings import AppSettings
@@ -60,8 +61,9 @@ class Queue:
 
         @DBOS.workflow(name="job")
         def workflow(encoded: str, tries: int) -> None:
-            # No steps: every job is safe to run again from its start.
-            DBOS.run_step(None, self._attempt, run, encoded, tries)
+            # A job is safe to run again from its start. In a thread of its own, DBOS takes none
+            # of its calls for steps, which a second run would have to repeat exactly.
+            in_thread(lambda: self._attempt(run, encoded, tries)).result()
             DBOS.wake_queue(_NAME)
 
         self._workflow = workflow

@@ -28,7 +28,7 @@ class Draft:
         self.review: service.Review | None = None
         self._born = time.monotonic()
         self._is_partial = False
-        self._answers: dict[str, list[Suggestion]] = {}
+        self._answers: dict[tuple[str, int], list[Suggestion]] = {}
         self._runs: dict[object, asyncio.Future[Any]] = {}
         self._asking = asyncio.Lock()
 
@@ -40,16 +40,16 @@ class Draft:
     async def convention(self) -> Convention:
         return (await self._ready()).convention
 
-    async def suggestions(self, prefix: str) -> list[Suggestion]:
+    async def suggestions(self, prefix: str, count: int) -> list[Suggestion]:
         """A caller that is cancelled while it waits for its turn costs the model nothing."""
-        if known := self._known(prefix):
+        if known := self._known(prefix, count):
             return known
         suggester = await self._ready()
         await self._asking.acquire()
-        if known := self._known(prefix):
+        if known := self._known(prefix, count):
             self._asking.release()
             return known
-        return await asyncio.shield(self._ask(suggester, prefix))
+        return await asyncio.shield(self._ask(suggester, prefix, count))
 
     async def assess(self) -> service.Review:
         self.review = await self._once(service.review)
@@ -71,22 +71,23 @@ class Draft:
             self._runs.pop(work, None)
             raise
 
-    async def _ask(self, suggester: service.Suggester, prefix: str) -> list[Suggestion]:
+    async def _ask(self, suggester: service.Suggester, prefix: str, count: int) -> list[Suggestion]:
         try:
-            found = await off_loop(
-                lambda: suggester.suggest(count=ALTERNATIVES, prefix=prefix, body=True)
-            )
+            found = await off_loop(lambda: suggester.suggest(count=count, prefix=prefix, body=True))
         finally:
             self._asking.release()
         if len(self._answers) > _PREFIXES_KEPT:
             self._answers.clear()
-        self._answers[prefix] = found.suggestions
+        self._answers[prefix, count] = found.suggestions
         return found.suggestions
 
-    def _known(self, prefix: str) -> list[Suggestion]:
+    def _known(self, prefix: str, count: int) -> list[Suggestion]:
         """Typing along a suggestion needs no new one."""
-        for end in range(len(prefix), -1, -1):
-            earlier = self._answers.get(prefix[:end])
-            if earlier and earlier[0].subject.startswith(prefix):
+        for (typed, asked), earlier in reversed(self._answers.items()):
+            if (
+                asked >= count
+                and prefix.startswith(typed)
+                and earlier[0].subject.startswith(prefix)
+            ):
                 return [found for found in earlier if found.subject.startswith(prefix)]
         return []

@@ -13,18 +13,20 @@ from ccrep_core.change.sources import EmptyChangeError
 from ccrep_core.tasks.messages.request import SURE_ENOUGH, Suggestion
 from lsp_server import hints, uris
 from lsp_server.buffers import Buffer
-from lsp_server.drafts import off_loop
+from lsp_server.drafts import ALTERNATIVES, off_loop
 from lsp_server.server import CcrepServer
 
 WRITE_MESSAGE = "ccrep.writeMessage"
+
+Action = types.CodeAction | types.Command
 
 _REQUEST_FAILED = -32803
 
 
 def create_server() -> CcrepServer:
     server = CcrepServer()
-    kinds = [types.CodeActionKind.QuickFix, types.CodeActionKind.RefactorRewrite]
     server.feature(types.INITIALIZED)(initialized)
+    server.feature(types.SHUTDOWN)(shutdown)
     server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)(initialized)
     server.feature(types.TEXT_DOCUMENT_DID_OPEN)(did_open)
     server.feature(types.TEXT_DOCUMENT_DID_CHANGE)(did_change)
@@ -33,7 +35,7 @@ def create_server() -> CcrepServer:
     server.feature(types.TEXT_DOCUMENT_INLINE_COMPLETION, types.InlineCompletionOptions())(
         ghost_text
     )
-    server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(kinds))(code_actions)
+    server.feature(types.TEXT_DOCUMENT_CODE_ACTION)(code_actions)
     server.command(WRITE_MESSAGE)(write_message)
     server.feature("ccrep/follow")(follow)
     server.feature("ccrep/suggest")(suggest)
@@ -43,6 +45,10 @@ def create_server() -> CcrepServer:
 async def initialized(ls: CcrepServer, _: Any) -> None:
     for uri in [*ls.workspace.folders] or filter(None, [ls.workspace.root_uri]):
         await _follow(ls, uri)
+
+
+def shutdown(ls: CcrepServer, _: None) -> None:
+    ls.cancel_tasks()
 
 
 async def follow(ls: CcrepServer, params: Any) -> None:
@@ -82,7 +88,7 @@ async def completion(ls: CcrepServer, params: types.CompletionParams) -> types.C
             filter_text=found.subject,
             text_edit=types.TextEdit(buffer.range_of(typed), found.subject),
         )
-        for rank, found in enumerate(await _continuations(ls, buffer, typed, "completion"))
+        for rank, found in enumerate(await _continuations(ls, buffer, typed, ALTERNATIVES))
     ]
     return types.CompletionList(is_incomplete=True, items=items)
 
@@ -98,20 +104,20 @@ async def ghost_text(
     return types.InlineCompletionList(
         [
             types.InlineCompletionItem(found.subject, range=buffer.range_of(typed))
-            for found in await _continuations(ls, buffer, typed, "ghost text")
+            for found in await _continuations(ls, buffer, typed, 1)
             if was_asked or found.confidence >= SURE_ENOUGH
         ]
     )
 
 
-async def code_actions(ls: CcrepServer, params: types.CodeActionParams) -> list[types.CodeAction]:
+async def code_actions(ls: CcrepServer, params: types.CodeActionParams) -> list[Action]:
     uri = params.text_document.uri
     buffer = await ls.buffer(uri)
     if buffer is None or buffer.subject is None:
         return []
-    title = "ccrep: write the commit message"
-    command = types.Command(title, WRITE_MESSAGE, arguments=[uri])
-    actions = [types.CodeAction(title, types.CodeActionKind.RefactorRewrite, command=command)]
+    actions: list[Action] = [
+        types.Command("ccrep: write the commit message", WRITE_MESSAGE, arguments=[uri])
+    ]
     with ls.saying_once(), suppress(EmptyChangeError):
         draft = await buffer.draft()
         convention = await draft.convention()
@@ -171,14 +177,16 @@ async def _follow(ls: CcrepServer, uri: str) -> None:
             ls.work_ahead(await ls.desk_at(folder))
 
 
-async def _continuations(ls: CcrepServer, buffer: Buffer, typed: str, use: str) -> list[Suggestion]:
+async def _continuations(
+    ls: CcrepServer, buffer: Buffer, typed: str, count: int
+) -> list[Suggestion]:
     async def find() -> list[Suggestion]:
         with ls.saying_once():
-            found = await ls.suggestions(await buffer.draft(), typed)
+            found = await ls.suggestions(await buffer.draft(), typed, count)
             return [suggestion for suggestion in found if suggestion.subject != typed]
         return []
 
-    return await ls.replace_task((use, buffer.document.uri), find())
+    return await ls.replace_task((count, buffer.document.uri), find())
 
 
 def _replacing_subject(buffer: Buffer, text: str) -> types.WorkspaceEdit:

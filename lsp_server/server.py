@@ -26,7 +26,7 @@ from ccrep_core.tasks.messages.request import Suggestion
 from lsp_server import hints, uris
 from lsp_server.buffers import Buffer
 from lsp_server.desks import Desk
-from lsp_server.drafts import Draft, off_loop
+from lsp_server.drafts import ALTERNATIVES, Draft, off_loop
 
 REVIEWED = "ccrep/reviewed"
 
@@ -54,6 +54,14 @@ class CcrepServer(LanguageServer):
             earlier.cancel()
         task = self._tasks[key] = asyncio.create_task(work)
         return task
+
+    def cancel_tasks(self) -> None:
+        for task in self._tasks.values():
+            task.cancel()
+
+    def report_server_error(self, error: Exception, source: object) -> None:
+        """pygls would tell the client, and fail without end if it is the client that is gone."""
+        _log.error("The language server failed: %r", error)
 
     @contextmanager
     def saying_once(self) -> Iterator[None]:
@@ -95,10 +103,12 @@ class CcrepServer(LanguageServer):
     async def buffer(self, uri: str) -> Buffer | None:
         return await asyncio.shield(self.buffers[uri]) if uri in self.buffers else None
 
-    async def suggestions(self, draft: Draft, prefix: str) -> list[Suggestion]:
+    async def suggestions(
+        self, draft: Draft, prefix: str, count: int = ALTERNATIVES
+    ) -> list[Suggestion]:
         if not self._is_loaded:
             await asyncio.shield(self._load(draft))
-        found = await draft.suggestions(prefix)
+        found = await draft.suggestions(prefix, count)
         self._said.clear()
         return found
 
@@ -159,7 +169,7 @@ class CcrepServer(LanguageServer):
                 if "messages" in await off_loop(lambda: unprepared_models(settings)):
                     report("Downloading and preparing the model; this happens once")
                     await off_loop(lambda: prepare_models(settings, ["messages"]))
-                await draft.suggestions("")
+                await draft.suggestions("", ALTERNATIVES)
             self._is_loaded = True
 
     @asynccontextmanager

@@ -97,7 +97,7 @@ async def test_the_code_action_writes_the_whole_message(project):
     project.stage({"README.md": "# Pool\n\nCloses.\n"})
     async with editor_for(project.path) as editor:
         editor.open((project.path / ".git/COMMIT_EDITMSG").as_uri(), "Clo\n# A comment\n")
-        command = (await editor.actions())[-1].command
+        command = (await editor.actions())[-1]
         await editor.client.workspace_execute_command_async(
             types.ExecuteCommandParams(command.command, command.arguments)
         )

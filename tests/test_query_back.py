@@ -18,7 +18,7 @@ WIDTH = 16
 
 
 def side(ids, pairs):
-    return Side(np.array(ids), np.array(pairs) > 0, np.array(pairs))
+    return Side(np.array(ids), np.r_[True, np.array(pairs[1:]) > 0], np.array(pairs))
 
 
 def vectors(model, embedding, changes):

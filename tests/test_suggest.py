@@ -20,6 +20,10 @@ def test_it_prints_only_a_message_about_the_change(project):
     assert re.fullmatch(rb"[A-Z][^\n:]*idle[^\n]*[^.]\n", done.stdout)
 
 
+def test_an_earlier_subject_is_not_offered_for_another_change(project):
+    assert "Add the connection pool" not in subjects(project, count=10)
+
+
 def test_the_json_contract(project):
     found = project.json("suggest", "-n", "3")
     assert found["files"] == [
@@ -75,7 +79,7 @@ def test_the_repositorys_style_is_followed(repo, models, label, pattern):
 def test_a_setting_forces_a_style(project, style, pattern):
     (subject,) = subjects(project, settings=Settings(style=style))
     assert re.match(pattern, subject)
-    assert "idle" in subject
+    assert re.search("idle|pool", subject)
 
 
 def test_a_ticket_comes_only_from_the_branch(repo, models):

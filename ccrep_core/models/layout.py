@@ -23,7 +23,10 @@ _CLS, _SEP, _MARKERS = 0, 1, 2
 
 @dataclass(frozen=True)
 class Side:
-    """For each token: its id, whether it changed, and its line pair's number or 0."""
+    """For each token: its id, whether it changed, and its line pair's number or 0.
+
+    The first token always counts as changed, so that there is a query.
+    """
 
     ids: Array
     flags: Array

@@ -33,6 +33,7 @@ PEM = KEY.private_bytes(
     serialization.NoEncryption(),
 ).decode()
 
+_PUBLIC_KEY = jwt.Key.load(KEY.public_key(), "RS256")
 _REPO = "/repos/{owner}/{repo}"
 
 
@@ -193,7 +194,7 @@ class GitHub:
             return credential in self.tokens
         if path.startswith("/app-manifests"):
             return True
-        return jwt.decode(credential, KEY.public_key(), ["RS256"])["iss"] == str(APP_ID)
+        return jwt.decode(credential, _PUBLIC_KEY, ["RS256"])["iss"] == str(APP_ID)
 
     def _token(self, _installation):
         self.tokens.append(f"ghs_{uuid.uuid4().hex}")

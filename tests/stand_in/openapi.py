@@ -55,7 +55,7 @@ def reply(method, path, status, values):
 
 def _filled(schema, value=...):
     schema = _resolve(schema)
-    if value is None or (value is ... and schema.get("nullable")):
+    if value is None or (value is ... and schema.get("nullable") and "enum" not in schema):
         return None
     if parts := schema.get("allOf"):
         return {name: item for part in parts for name, item in _filled(part, value).items()}

@@ -76,7 +76,8 @@ class Proposals:
         """The model's drafts, and plainer subjects to fall back on."""
         change, prefix = self.request.brief.change, self.request.prefix
         plain = [] if prefix else self.adopt(fallback_subjects(change, self.drawn))
-        return self.acceptable([*self.drawn, *plain])
+        own = [draft for draft in self.drawn if not self.signals.is_borrowed(draft.subject)]
+        return self.acceptable([*own, *plain])
 
     def draw(self, draws: int, temperature: float) -> list[Candidate]:
         convention, prefix = self.request.convention, self.request.prefix

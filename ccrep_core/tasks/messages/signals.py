@@ -16,6 +16,7 @@ from ccrep_core.tasks.messages.readings import FILLERS, stems
 from ccrep_core.tasks.review.reading import word_slots
 
 _UNSEEN_ODDS = 0.003
+_COPY = 0.7  # The ROUGE-L from which a subject counts as another's copy.
 
 
 class Signals:
@@ -87,6 +88,12 @@ class Signals:
             **self._claims(candidate.subject),
             **self._of_change,
         }
+
+    def is_borrowed(self, subject: str) -> bool:
+        """Whether it is an earlier commit's subject, and this change does not bear it out."""
+        said = tokens(subject)
+        is_copy = any(sequence_overlap(said, earlier) >= _COPY for earlier in self._earlier)
+        return is_copy and bool(self._claims(subject)["contradicted"])
 
     def _apart(self, text: str) -> int:
         """How many pairs of neighbouring words stand together nowhere in the change."""

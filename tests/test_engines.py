@@ -1,0 +1,70 @@
+"""The fast paths against the plain ones."""
+
+import lightgbm
+import numpy as np
+import pytest
+import torch
+from support import FIXED_POOL, change_of
+
+from ccrep_core.folders import WEIGHTS
+from ccrep_core.history.past import Past
+from ccrep_core.models.adapter import load_trained, with_adapter
+from ccrep_core.models.backbones import fetch, load_tokenizer
+from ccrep_core.models.engine import choose_engine
+from ccrep_core.models.saved import read_arrays, read_config
+from ccrep_core.tasks.messages.config import MessagesConfig
+from ccrep_core.tasks.messages.graph import decoder_graph
+from ccrep_core.tasks.messages.tree import Node, TokenTree
+from ccrep_core.tasks.review.dossier import dossier_of
+from ccrep_core.tasks.review.reviewer import Reviewer
+from ccrep_core.training.boosting import trees_of
+
+MESSAGES = WEIGHTS / "messages"
+CONFIG = read_config(MESSAGES, MessagesConfig)
+PROMPT = "Change:\nM pool.py +2\n+ def close_idle(self):\nWords: close idle\nSubject:"
+
+
+@pytest.fixture(scope="module")
+def plain_odds(models):
+    """Each text's tokens, and transformers' own log-probabilities after the last."""
+    folder = fetch(CONFIG.backbone)
+    model = with_adapter(folder, CONFIG.rank, CONFIG.layers, torch.float32, "eager").eval()
+    load_trained(model, read_arrays(MESSAGES, "adapter"))
+    prompt, *endings = (
+        load_tokenizer(folder).encode(text).ids for text in (PROMPT, " Add", " Close idle")
+    )
+    prompt = [model.config.bos_token_id, *prompt]
+    with torch.no_grad():
+        logits = [model(torch.tensor([prompt + ending])).logits[0, -1] for ending in endings]
+    return prompt, endings, [row.log_softmax(-1).numpy() for row in logits]
+
+
+@pytest.mark.parametrize(("device", "divergence"), [("cpu-fp32", 1e-4), ("cpu", 0.15)])
+def test_branches_of_the_tree_get_the_plain_models_odds(plain_odds, device, divergence):
+    prompt, endings, expected = plain_odds
+    engine = choose_engine(device)
+    tree = TokenTree(engine, engine.load(decoder_graph(MESSAGES)), fetch(CONFIG.backbone))
+    (root,) = tree.extend([(Node(), prompt)])
+    for node, odds in zip(tree.extend([(root, e) for e in endings]), expected, strict=True):
+        assert abs(np.exp(odds) @ (odds - node.next_odds)) < divergence
+
+
+def test_eight_bit_scores_are_close_to_fp32(models):
+    lines = FIXED_POOL.splitlines()
+    changes = [
+        change_of("pool.py", "-pass", *(f"+{line}" for line in lines[:n])) for n in (1, 8, 17)
+    ]
+    dossiers = [dossier_of(change, "Fix a leak", "", Past([])) for change in changes]
+    fast, plain = (
+        Reviewer(WEIGHTS / "review", choose_engine(device)).assess(dossiers)
+        for device in ("cpu", "cpu-fp32")
+    )
+    assert [a.risk for a in fast] == pytest.approx([a.risk for a in plain], abs=0.05)
+    assert [a.correctness for a in fast] == pytest.approx([a.correctness for a in plain], abs=0.01)
+
+
+def test_trees_as_arrays_predict_as_lightgbm_does():
+    rows = np.random.default_rng(0).normal(size=(500, 4)).astype(np.float32).round(1)
+    data = lightgbm.Dataset(rows, rows[:, 0] * rows[:, 1] > 0)
+    booster = lightgbm.train({"objective": "binary", "verbosity": -1, "num_threads": 1}, data, 20)
+    assert trees_of(booster)(rows) == pytest.approx(booster.predict(rows, raw_score=True), abs=1e-5)
