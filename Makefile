@@ -24,9 +24,9 @@ lint: $(INSTALLED) $(NODE_MODULES)
 vsix: $(NODE_MODULES)  ## Build vscode-extension/ccrep.vsix.
 	npm --prefix vscode-extension run package
 
-e2e: $(INSTALLED) $(EDITORS)/bin/code-server vsix  ## Drive real VS Code and Neovim. Needs micromamba and apt.
+e2e: $(INSTALLED) $(EDITORS)/bin/code-server vsix  ## Drive real VS Code, Neovim and llama.cpp. Needs micromamba and apt.
 	command -v chromium || { apt-get update && apt-get install -y chromium fonts-dejavu-core; }
-	$(BIN)/pip install --quiet --constraint constraints.txt playwright
+	$(BIN)/pip install --quiet --constraint constraints.txt gguf playwright
 	PATH="$$PATH:$(EDITORS)/bin" $(BIN)/pytest -q tests/e2e
 
 bench: $(INSTALLED)  ## Time the commands in the clone at REPO.
@@ -51,4 +51,4 @@ $(OPENAPI):
 	rm build/octokit-openapi-24.0.0.tgz
 
 $(EDITORS)/bin/code-server:
-	micromamba create --yes --prefix $(EDITORS) --channel conda-forge code-server=4.114.0 nvim=0.12.2
+	micromamba create --yes --prefix $(EDITORS) --channel conda-forge code-server=4.114.0 nvim=0.12.2 'llama.cpp=*=cpu*'

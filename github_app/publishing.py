@@ -33,16 +33,14 @@ def publish_check_run(app: App, repository: Repository, report: Report, url: str
     """A new run replaces the last of its name. Editing one would add to its annotations."""
     conclusion, output = check_run.conclusion_of(report), check_run.output_of(report, url)
     identity = digest(msgspec.json.encode([conclusion, output]))
-    latest = repository.get_commit(report.head).get_check_runs(check_run.NAME, filter="latest")
-    if not any(run.external_id == identity and run.app.id == app.settings.app_id for run in latest):
-        repository.create_check_run(
-            check_run.NAME,
-            report.head,
-            external_id=identity,
-            status="completed",
-            conclusion=conclusion,
-            output=output,
-        )
+    # Not through PyGithub's CheckRun, which fails on a null `check_suite`, as the API allows.
+    send, address = repository.requester.requestJsonAndCheck, repository.url
+    ours = {"check_name": check_run.NAME, "app_id": app.settings.app_id, "filter": "latest"}
+    _, latest = send("GET", f"{address}/commits/{report.head}/check-runs", ours)
+    if not any(run.get("external_id") == identity for run in latest["check_runs"]):
+        run = {"name": check_run.NAME, "head_sha": report.head, "external_id": identity}
+        result = {"status": "completed", "conclusion": conclusion, "output": output}
+        send("POST", f"{address}/check-runs", input=run | result)
 
 
 def _is_ours(comment: IssueComment, app: App) -> bool:

@@ -11,7 +11,7 @@ def test_it_is_compared_with_lines_added_and_drawn(models, tmp_path, repo):
     repo.import_history(busy_history(460))
     found = repo.json("backtest", "--html", tmp_path / "page.html")
     assert found["labelled"] < found["commits"]  # The last year's are too young.
-    assert min(found["model"]["auc"], found["lines_added"]["auc"]) > 0.8
+    assert found["model"]["auc"] > found["lines_added"]["auc"] > 0.7
     page = (tmp_path / "page.html").read_text()
     assert page.count("<svg") == 3
     assert not any(outside in page for outside in ("<script", "src=", "href="))

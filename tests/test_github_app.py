@@ -71,6 +71,8 @@ def scene(shared, project):
     yield Scene(github, app, project)
     github.faults, github.on_call = [], lambda call: None
     assert github.violations == []
+    jobs = map(json.loads, app.log.read_text().splitlines())
+    assert {job["error"] for job in jobs if job.get("outcome") == "failed"} <= {"GithubException"}
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Mining, training, measuring and serving, through the command line, with tiny backbones."""
+"""Mining, training, measuring and serving, through the command line, on a few rows."""
 
 import json
 import re
@@ -7,13 +7,12 @@ import shutil
 import pytest
 import torch
 from support import Repo, busy_history
-from transformers import AutoModel, AutoModelForCausalLM, BertConfig, LlamaConfig
+from transformers import AutoModel, BertConfig
 
 from ccrep_core.folders import WEIGHTS
 from ccrep_core.models.backbones import fetch
 from ccrep_core.models.saved import read_arrays, read_config
 from ccrep_core.service.context import settings_for
-from ccrep_core.tasks.messages.config import MessagesConfig
 from ccrep_core.tasks.review.config import ReviewConfig
 from ccrep_core.training.trainer import Schedule, fit, new_accelerator
 
@@ -82,24 +81,18 @@ def test_dev_repositories_give_no_messages_to_learn_from(mined):
 
 
 def test_a_message_model_is_trained_and_served(mined, project):
-    backbone = tiny_backbone(
-        mined.path / "llama",
-        AutoModelForCausalLM.from_config(LlamaConfig(vocab_size=49_152, **TINY)),
-        read_config(WEIGHTS / "messages", MessagesConfig),
-    )
     rows = mined.path / "rows/messages/valid/acme+valid.jsonl"
     rows.write_text("".join(rows.read_text().splitlines(keepends=True)[:3]))
-    options = "--data=rows", "--out=messages", f"--backbone={backbone}", "--examples=24"
+    options = "--data=rows", "--out=messages", "--examples=24"
     succeeds(mined, "train", "messages", *options)
     adapter = read_arrays(mined.path / "messages", "adapter")
     assert all(weights.any() for weights in adapter.values())  # Half of them start at zero.
     own = UNEXPORTED | {"CCREP_MESSAGE_MODEL": str(mined.path / "messages")}
     assert project.json("suggest", env=own) != project.json("suggest")
 
-    (backbone / "model.safetensors").write_bytes(b"another")
-    shutil.copytree(mined.path / "messages", mined.path / "copy")
-    refused = project.ccrep("suggest", env=own | {"CCREP_MESSAGE_MODEL": str(mined.path / "copy")})
-    assert b"that these weights were trained on" in refused.stderr
+    config = mined.path / "messages/config.json"
+    config.write_text(re.sub(r'(?<="sha256": ")\w', "-", config.read_text()))
+    assert b"that these weights were trained on" in project.ccrep("suggest", env=own).stderr
 
 
 def test_a_review_model_learns_which_commits_need_fixes(mined):
@@ -160,7 +153,7 @@ def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
 
     monkeypatch.setattr("ccrep_core.training.trainer._SECONDS_A_CHECKPOINT", 0)
     calls = iter(range(41))
-    broken.register_forward_hook(lambda *_: next(calls) and None)
+    broken.register_forward_hook(lambda *_: [next(calls), None][1])
     with pytest.raises(StopIteration):
         fit(broken, rows, schedule, tmp_path / "broken", new_accelerator())
     fit(resumed, rows, schedule, tmp_path / "broken", new_accelerator())

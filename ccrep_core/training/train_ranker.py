@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.linear_model import Ridge
 from tqdm import tqdm
 
+from ccrep_core.errors import CcrepError
 from ccrep_core.models.trees import Array
 from ccrep_core.tasks.messages.overlap import rouge_l
 from ccrep_core.tasks.messages.proposer import Proposer
@@ -70,6 +71,8 @@ def fit_ranker(contests: Sequence[Contest], inherited_truth: Weights | None = No
 def _fit_overlap(contests: Sequence[Contest]) -> Weights:
     """Each candidate is compared with its rivals alone: how hard the commit is does not matter."""
     tables = [_table(contest.candidates) for contest in contests if contest.candidates]
+    if not tables:
+        raise CcrepError("the adapter writes no usable subject yet; raise --examples to train on")
     rows = np.vstack([rows - rows.mean(axis=0) for _, rows, _ in tables])
     gains = np.concatenate([scores - scores.mean() for _, _, scores in tables])
     spread = rows.std(axis=0) + 1e-6
