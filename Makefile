@@ -27,7 +27,7 @@ vsix: $(NODE_MODULES)  ## Build vscode-extension/ccrep.vsix.
 e2e: $(INSTALLED) $(EDITORS)/bin/code-server vsix  ## Drive real VS Code, Neovim and llama.cpp. Needs micromamba and apt.
 	command -v chromium || { apt-get update && apt-get install -y chromium fonts-dejavu-core; }
 	$(BIN)/pip install --quiet --constraint constraints.txt gguf playwright
-	PATH="$$PATH:$(EDITORS)/bin" $(BIN)/pytest -q tests/e2e
+	PATH="$(EDITORS)/bin:$$PATH" $(BIN)/pytest -q tests/e2e
 
 bench: $(INSTALLED)  ## Time the commands in the clone at REPO.
 	PYTHONPATH=tests $(BIN)/python benchmarks/latency.py $(or $(REPO),.)

@@ -84,10 +84,8 @@ class Draft:
     def _known(self, prefix: str, count: int) -> list[Suggestion]:
         """Typing along a suggestion needs no new one."""
         for (typed, asked), earlier in reversed(self._answers.items()):
-            if (
-                asked >= count
-                and prefix.startswith(typed)
-                and earlier[0].subject.startswith(prefix)
-            ):
-                return [found for found in earlier if found.subject.startswith(prefix)]
+            needed = earlier[:count]
+            still_fit = all(found.subject.startswith(prefix) for found in needed)
+            if asked >= count and prefix.startswith(typed) and still_fit:
+                return needed
         return []

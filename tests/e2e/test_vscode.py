@@ -1,6 +1,7 @@
 """The built extension in real VS Code: code-server, under Playwright. Screenshots go to build/."""
 
 import json
+import os
 import re
 import shutil
 import socket
@@ -11,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support import FIXED_POOL, Repo, eventually
+from support import FIXED_POOL, Repo, eventually, free_port
 
 ROOT = Path(__file__).parents[2]
 SETTINGS = {
@@ -24,7 +25,7 @@ SETTINGS = {
 }
 BUTTON = '.action-label[aria-label^="Suggest Commit Message"]'
 
-expect.set_options(timeout=90_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
@@ -36,8 +37,7 @@ def vscode(models, tmp_path_factory):
     subprocess.run(
         [*command, "--install-extension", ROOT / "vscode-extension/ccrep.vsix"], check=True
     )
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = free.getsockname()
+    address = "127.0.0.1", free_port()
 
     def is_listening():
         with suppress(OSError), socket.create_connection(address):
@@ -45,7 +45,8 @@ def vscode(models, tmp_path_factory):
 
     command += ["--auth=none", "--bind-addr={}:{}".format(*address)]
     command += ["--disable-telemetry", "--disable-update-check", "--disable-workspace-trust"]
-    with psutil.Popen(command) as server, sync_playwright() as playwright:
+    environment = os.environ | {"VSCODE_CLI": "1"}  # Or it takes PATH from a login shell.
+    with psutil.Popen(command, env=environment) as server, sync_playwright() as playwright:
         try:
             eventually(is_listening)
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
@@ -59,11 +60,16 @@ def vscode(models, tmp_path_factory):
 @contextmanager
 def window(vscode, query, name):
     browser, url = vscode
-    page = browser.new_page(viewport={"width": 1100, "height": 560})
+    page = browser.new_page(viewport={"width": 1100, "height": 640})
     page.route(re.compile(f"^(?!{re.escape(url)})"), lambda route: route.abort())
     try:
         page.goto(f"{url}/?{query}")
         page.locator('.action-label[aria-label^="Source Control"]').first.click()
+        sash = page.locator(".sidebar").first.bounding_box()
+        page.mouse.move(sash["x"] + sash["width"], 300)  # Wide enough for a subject.
+        page.mouse.down()
+        page.mouse.move(480, 300)
+        page.mouse.up()
         yield page
     finally:
         page.screenshot(path=ROOT / f"build/{name}.png")
