@@ -75,7 +75,8 @@ def load_settings(
     values |= shared or {}
     for name in Settings.__struct_fields__:
         if value := os.environ.get(f"CCREP_{name.upper()}"):
-            values[name] = value.split(",") if name.startswith("ignore_") else value
+            is_list = name.startswith("ignore_")
+            values[name] = value.split(",") if is_list else _in_lower_case(name, value)[1]
     try:
         return msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:
@@ -98,9 +99,9 @@ def parse_values(data: bytes, origin: str, kind: type[RepositorySettings]) -> di
         raise CcrepError(f"{origin} is too large to be a settings file; remove or shorten it")
     text = decode(data)
     try:
-        values = {name.lower(): value for name, value in tomllib.loads(text).items()}
+        values = dict(_in_lower_case(*pair) for pair in tomllib.loads(text).items())
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        problem = str(error).replace("end of document", f"line {len(text.splitlines())}")
+        problem = str(error).replace("at end of document", f"at line {len(text.splitlines())}")
         raise CcrepError(f"{origin} is not valid TOML: {problem}") from None
     types = {field.name: field.type for field in msgspec.structs.fields(Settings)}
     for name, value in values.items():
@@ -113,6 +114,11 @@ def parse_values(data: bytes, origin: str, kind: type[RepositorySettings]) -> di
         except (ValueError, msgspec.ValidationError) as error:
             raise _mistake(f"{origin}, line {_line_of(name, text)}", error) from None
     return values
+
+
+def _in_lower_case(name: str, value: Any) -> tuple[str, Any]:
+    is_choice = name.lower() in ("style", "comment_from", "device") and isinstance(value, str)
+    return name.lower(), value.lower() if is_choice else value
 
 
 def _line_of(name: str, text: str) -> int:

@@ -12,7 +12,7 @@ def user_file(tmp_path, monkeypatch):
 
 def test_the_environment_beats_the_repository_which_beats_the_user(repo, user_file, monkeypatch):
     user_file.write_text('style = "plain"\nhistory_window = 10\nmax_subject_length = 50\n')
-    repo.write({".github/ccrep.toml": 'style = "area"\r\nhistory_window = 20\r\n'.encode("utf-16")})
+    repo.write({".github/ccrep.toml": 'Style = "AREA"\r\nhistory_window = 20\r\n'.encode("utf-16")})
     monkeypatch.setenv("CCREP_HISTORY_WINDOW", "30")
     found = load_settings(shared_values(repo.path))
     assert (found.max_subject_length, found.style, found.history_window) == (50, "area", 30)

@@ -108,7 +108,6 @@ def _lines(by_path: Mapping[int, bytes]) -> list[tuple[int, int]]:
 
 
 def _ignored_revisions(timeline: Timeline) -> set[str]:
-    listed = timeline.repository.optional(
-        "cat-file", "blob", f"{timeline.head}:.git-blame-ignore-revs"
-    )
-    return set(re.findall(r"^[\s\ufeff]*([0-9a-f]{40,64})", (listed or "").lower(), re.MULTILINE))
+    data = timeline.repository.read_file(timeline.head, ".git-blame-ignore-revs", 1 << 20)
+    listed = data.decode("utf-8-sig", "replace").lower()
+    return set(re.findall(r"^[ \t]*([0-9a-f]{40,64})", listed, re.MULTILINE))

@@ -1,6 +1,7 @@
 """Data sets as JSON Lines, plain or compressed."""
 
 import gzip
+import io
 import lzma
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -25,7 +26,7 @@ def read_rows(path: Path, kind: type[Row]) -> Iterator[Row]:
     except (lzma.LZMAError, gzip.BadGzipFile, EOFError) as error:
         raise CcrepError(f"{path} cannot be decompressed: {error}") from None
     decoder = msgspec.json.Decoder(kind)
-    for number, line in enumerate(decode(data).split("\n"), 1):
+    for number, line in enumerate(io.StringIO(decode(data), newline=None), 1):
         if line.strip():
             try:
                 yield decoder.decode(line)
@@ -43,6 +44,8 @@ def write_rows(path: Path, rows: Iterable[object]) -> None:
 
 def read_mined(folder: Path, task: str, split: str, kind: type[Row]) -> list[Row]:
     files = sorted((folder / task / split).glob("*.jsonl"))
-    if not files:
-        raise CcrepError(f"{folder} has no {split} rows for {task}; run `ccrep mine` first")
-    return [row for path in files for row in read_rows(path, kind)]
+    if rows := [row for path in files for row in read_rows(path, kind)]:
+        return rows
+    raise CcrepError(
+        f"{folder} has no {split} rows for {task}; `ccrep mine` seven or more repositories into it"
+    )

@@ -8,6 +8,7 @@ from msgspec import Struct
 from ccrep_core.change.model import Change
 from ccrep_core.change.patch import parse_patch
 from ccrep_core.change.roles import Role
+from ccrep_core.errors import CcrepError
 from ccrep_core.history.past import Past
 from ccrep_core.tasks.review.dossier import Dossier, dossier_of, edits_existing_source
 from ccrep_core.training.rows import read_rows
@@ -44,4 +45,6 @@ def read_patches(
         if row.project not in without and edits_existing_source(change):
             dossier = dossier_of(change, texts.get(row.bug, ""), "", Past([]))
             judged.append(JudgedPatch(row.bug, row.correct, dossier))
+    if not judged:
+        raise CcrepError(f"{patches} has no patch that edits existing source code")
     return judged

@@ -113,7 +113,7 @@ class Claims:
     def refutes_label(self, label: str) -> bool:
         """Whether the label names a kind of change that the files rule out."""
         kinds = ["doc", "test", "ci:", "ci(", "style"] if self._edits_code else ["feat", "perf"]
-        kinds += ["fix"] * (self._roles == {Role.TEST})
+        kinds += ["fix"] * (Role.TEST in self._roles and not self._edits_code)
         return label.lower().startswith(tuple(kinds))
 
     @property
