@@ -3,7 +3,6 @@ FROM python:3.11-slim-bookworm
 # For a GPU, build with TORCH_INDEX=https://pypi.org/simple.
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 
-# hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends git \
     && rm -rf /var/lib/apt/lists/* \
@@ -12,10 +11,8 @@ RUN apt-get update \
 
 WORKDIR /src
 COPY constraints.txt .
-# hadolint ignore=DL3013
 RUN pip install --no-cache-dir --constraint constraints.txt --extra-index-url "$TORCH_INDEX" torch
 COPY . .
-# hadolint ignore=DL3013
 RUN pip install --no-cache-dir --constraint constraints.txt ".[github]"
 
 USER 1000
