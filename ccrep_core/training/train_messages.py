@@ -15,7 +15,7 @@ from ccrep_core.tasks.messages.salience import Salience
 from ccrep_core.tasks.review.reviewer import Reviewer, prepared_reviewer
 from ccrep_core.training.mine_messages import MessageRow
 from ccrep_core.training.train_adapter import train_adapter
-from ccrep_core.training.train_ranker import fit_ranker, hold_contests, read_truth_labels
+from ccrep_core.training.train_ranker import Contest, fit_ranker, hold_contests, read_truth_labels
 from ccrep_core.training.train_salience import train_salience
 from ccrep_core.training.trainer import Schedule, new_accelerator
 
@@ -51,16 +51,16 @@ def train_messages(
     )
     if accelerator.is_main_process:
         salience.save(folder)
-        train_ranker(valid, engine, folder)
+        shipped = Ranker.load(WEIGHTS / "messages")
+        fit_ranker(contests_of(valid, engine, folder), shipped.truth).save(folder)
 
 
-def train_ranker(valid: Sequence[MessageRow], engine: Engine, folder: Path) -> None:
+def contests_of(valid: Sequence[MessageRow], engine: Engine, folder: Path) -> list[Contest]:
+    """On a sample of the rows, which takes in every one that has labelled subjects."""
     labels = read_truth_labels()
     shuffled = random.Random(0).sample(valid, len(valid))
     rows = sorted(shuffled, key=lambda row: row.sha[:12] not in labels)[:_CONTESTS]
-    proposer = Proposer(*prepared_parts(folder, engine))
-    shipped = Ranker.load(WEIGHTS / "messages")
-    fit_ranker(hold_contests(proposer, rows, labels), shipped.truth).save(folder)
+    return hold_contests(Proposer(*prepared_parts(folder, engine)), rows, labels)
 
 
 def prepared_parts(folder: Path, engine: Engine) -> tuple[Path, Reviewer, Engine]:

@@ -61,16 +61,16 @@ def fit_ranker(contests: Sequence[Contest], inherited_truth: Weights | None = No
     """With too few labelled commits among the contests, `inherited_truth` stands."""
     labelled = [pair for contest in contests for pair in contest.labelled]
     if inherited_truth and len(labelled) < _FEWEST_LABELS:
-        return Ranker(_fit_overlap(contests), inherited_truth)
+        return Ranker(fit_overlap(contests), inherited_truth)
     names, rows, truths = _table(labelled)
     inputs = np.column_stack([rows, np.ones(len(rows))])
     weights = fit_logistic(inputs, truths, freedom=_TRUTH_FREEDOM)
-    return Ranker(_fit_overlap(contests), dict(zip([*names, "bias"], weights, strict=True)))
+    return Ranker(fit_overlap(contests), dict(zip([*names, "bias"], weights, strict=True)))
 
 
-def _fit_overlap(contests: Sequence[Contest]) -> Weights:
+def fit_overlap(contests: Sequence[Contest], names: Sequence[str] | None = None) -> Weights:
     """Each candidate is compared with its rivals alone: how hard the commit is does not matter."""
-    tables = [_table(contest.candidates) for contest in contests if contest.candidates]
+    tables = [_table(contest.candidates, names) for contest in contests if contest.candidates]
     if not tables:
         raise CcrepError("the adapter writes no usable subject yet; raise --examples to train on")
     rows = np.vstack([rows - rows.mean(axis=0) for _, rows, _ in tables])
@@ -80,6 +80,9 @@ def _fit_overlap(contests: Sequence[Contest]) -> Weights:
     return dict(zip(tables[0][0], model.coef_ / spread, strict=True))
 
 
-def _table(examples: Sequence[tuple[Weights, float]]) -> tuple[list[str], Array, Array]:
-    rows = np.array([[*signals.values()] for signals, _ in examples], float)
-    return list(examples[0][0]), rows, np.array([target for _, target in examples], float)
+def _table(
+    examples: Sequence[tuple[Weights, float]], names: Sequence[str] | None = None
+) -> tuple[Sequence[str], Array, Array]:
+    names = names or list(examples[0][0])
+    rows = np.array([[signals[name] for name in names] for signals, _ in examples], float)
+    return names, rows, np.array([target for _, target in examples], float)

@@ -18,7 +18,7 @@ from ccrep_core.tasks.review.config import ReviewConfig
 from ccrep_core.tasks.review.dossier import Dossier
 from ccrep_core.tasks.review.features import hunk_features
 from ccrep_core.tasks.review.heads import Features, Heads
-from ccrep_core.tasks.review.reading import Reader, encoder_graph, reader_inputs
+from ccrep_core.tasks.review.reading import Reader, Reading, encoder_graph, reader_inputs
 from ccrep_core.tasks.review.request import Assessment
 
 if TYPE_CHECKING:
@@ -60,8 +60,10 @@ class Reviewer:
         return reader, self._engine.load(review_graphs(self._folder)[1])
 
     def verdicts(self, changes: Sequence[tuple[Change, str]]) -> Verdicts[Array]:
-        reader, run = self._networks
-        return Verdicts(*map(self._engine.to_numpy, run(*reader_inputs(reader.read(changes)))))
+        return self.verdicts_on(self._networks[0].read(changes))
+
+    def verdicts_on(self, readings: Sequence[Reading]) -> Verdicts[Array]:
+        return Verdicts(*map(self._engine.to_numpy, self._networks[1](*reader_inputs(readings))))
 
     def score(self, dossiers: Sequence[Dossier]) -> list[float]:
         return self.heads.risk_logits(Features(dossiers)).tolist()
