@@ -29,7 +29,7 @@ from ccrep_core.history.past import Past
 from ccrep_core.models.engine import choose_engine
 from ccrep_core.models.metrics import auc, interval
 from ccrep_core.models.trees import Array, sigmoid
-from ccrep_core.service.backtesting import ranking_of
+from ccrep_core.service.backtesting import by_size, ranking_of
 from ccrep_core.tasks.review.dossier import dossier_of
 from ccrep_core.tasks.review.heads import Features
 from ccrep_core.tasks.review.reviewer import Reviewer, prepared_reviewer
@@ -98,7 +98,7 @@ def predict(table: Table, seen: Array, unseen: Array) -> Outcome:
     code = stacked(Ridge(alpha=30_000), vectors, labels - sigmoid(baseline), seen)
     plain = np.column_stack([table["kamei"], table["features"], table["shipped"], text])
     added = table["kamei"][:, KAMEI.index("la")]
-    scores = [added]
+    scores = [by_size(added)]
     for rows in (plain, np.column_stack([plain, code])):
         settings = {"learning_rate": 0.02, "extra_trees": True, "feature_fraction": 0.5}
         trees = fit_trees(

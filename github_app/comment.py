@@ -23,7 +23,7 @@ def headline(report: Report) -> str:
     if report.review is None:
         return "could not score this" if report.has_failed else "nothing to score"
     risk = report.review.defect_risk
-    return f"{risk.band} defect risk ({percent(risk.probability)})"
+    return f"{risk.band} defect risk"
 
 
 def summary(report: Report, repository_url: str | None) -> str:
@@ -46,7 +46,7 @@ def quoted(text: str, longest: int = _LONGEST_CAUSE) -> str:
 
 def _scores(review: Review) -> Iterator[str]:
     risk, correctness = review.defect_risk, review.patch_correctness
-    yield f"**Defect risk: {_risk(risk)}.** {' '.join(risk_meaning(risk))}"
+    yield f"**Defect risk: {percent(risk.probability)}.** {' '.join(risk_meaning(risk))}"
     yield "\n".join(f"- {reason}" for reason in risk.reasons)
     if correctness.probability is None:
         yield f"**Patch correctness:** not scored, as {correctness.reason}."
@@ -75,13 +75,11 @@ def _commit_table(report: Report) -> Iterator[str]:
     for commit in report.commits:
         # A bar ends a cell even inside a code span.
         subject = quoted(redact(commit.subject[:300]), _LONGEST_SUBJECT).replace("|", "\\|")
-        scores = _risk(commit.review.defect_risk), _correctness(commit.review.patch_correctness)
+        # No bands: a commit's is among commits, and would clash with the whole branch's.
+        risk = percent(commit.review.defect_risk.probability)
+        scores = risk, _correctness(commit.review.patch_correctness)
         rows.append(f"| {' | '.join([commit.sha[:10], subject, *scores])} |")
     yield from [f"<details><summary>{title}</summary>", "\n".join(rows), "</details>"]
-
-
-def _risk(risk: DefectRisk) -> str:
-    return f"{percent(risk.probability)}, {risk.band}"
 
 
 def _correctness(correctness: PatchCorrectness) -> str:

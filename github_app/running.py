@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable
+from typing import Any
 
 from waitress.server import create_server
 
@@ -29,7 +30,7 @@ def run(settings: AppSettings, host: str, port: int | None, *, takes_webhooks: b
     if takes_webhooks:
         add_webhook(site, settings.webhook_secret, queue.put)
     # Bound before any job starts, so that a port in use is a plain error.
-    limits = {"threads": 8, "max_request_body_size": MAX_BODY_BYTES + 1}
+    limits: dict[str, Any] = {"threads": 8, "max_request_body_size": MAX_BODY_BYTES + 1}
     server = None if port is None else create_server(site, host=host, port=port, **limits)
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())

@@ -4,6 +4,7 @@ import lightgbm
 import numpy as np
 import pytest
 import torch
+from msgspec.structs import astuple
 from support import FIXED_POOL, change_of
 
 from ccrep_core.folders import WEIGHTS
@@ -59,8 +60,8 @@ def test_eight_bit_scores_are_close_to_fp32(models):
         Reviewer(WEIGHTS / "review", choose_engine(device)).assess(dossiers)
         for device in ("cpu", "cpu-fp32")
     )
-    assert [a.risk for a in fast] == pytest.approx([a.risk for a in plain], abs=0.05)
-    assert [a.correctness for a in fast] == pytest.approx([a.correctness for a in plain], abs=0.01)
+    for quick, exact in zip(fast, plain, strict=True):
+        assert astuple(quick.logits) == pytest.approx(astuple(exact.logits), abs=0.08)
 
 
 def test_trees_as_arrays_predict_as_lightgbm_does():

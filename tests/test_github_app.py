@@ -93,7 +93,8 @@ def test_the_comment_has_the_command_lines_scores(scene):
     message = "--message=Close idle connections\n\nThey leaked."
     expected = scene.repo.json("review", "main..work", message)
     risk, correctness = expected["defect_risk"], expected["patch_correctness"]
-    assert f"Defect risk: {percent(risk['probability'])}, {risk['band']}." in scene.comment
+    assert f"Defect risk: {percent(risk['probability'])}." in scene.comment
+    assert f"ccrep: {risk['band']} defect risk" in scene.comment
     assert f"Patch correctness: {percent(correctness['probability'])}." in scene.comment
     assert all(f"- {reason}" in scene.comment for reason in risk["reasons"])
     link = f"{scene.github.url}/{scene.name}/blob/{scene.pull.head}/src/pool.py#L12-L18"

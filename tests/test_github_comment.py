@@ -40,7 +40,7 @@ def outside_code(path, subject):
         "repository",
         0.1,
     )
-    review = Review("", risk, PatchCorrectness(0.8, None, 0.9), [], "complete")
+    review = Review("", risk, PatchCorrectness(0.8, None, 0.9, "repository"), [], "complete")
     scored = Report(
         "a" * 40, Rules(Settings()), review, [CommitReview("b" * 40, subject, review)], 1
     )

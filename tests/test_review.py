@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import astuple
 from support import POOL, busy_history
 
 from ccrep_core import service
@@ -81,9 +82,7 @@ def test_other_requests_in_a_batch_move_a_score_only_by_rounding(project):
     client = InferenceClient(Settings())
     for dossier, together in zip(dossiers, client.assess(dossiers), strict=True):
         (alone,) = client.assess([dossier])
-        assert (alone.risk, alone.correctness) == pytest.approx(
-            (together.risk, together.correctness), abs=1e-5
-        )
+        assert astuple(alone.logits) == pytest.approx(astuple(together.logits), abs=1e-5)
 
 
 def test_the_repositorys_own_past_ranks_and_calibrates_and_its_future_does_not(
@@ -101,3 +100,5 @@ def test_the_repositorys_own_past_ranks_and_calibrates_and_its_future_does_not(
     assert (found["history"], risk["among"]) == ("complete", "repository")
     assert risk["percentile"] > 80
     assert risk["probability"] > 0.4  # Here every large commit needed a fix.
+    fixes = found["patch_correctness"]  # And one fix in four was fixed again.
+    assert (fixes["among"], fixes["usual"]) == ("repository", pytest.approx(0.75, abs=0.02))

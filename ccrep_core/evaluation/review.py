@@ -9,7 +9,7 @@ from tqdm import tqdm
 from ccrep_core.errors import CcrepError
 from ccrep_core.models.metrics import auc, calibration_error, interval
 from ccrep_core.models.trees import Array, sigmoid
-from ccrep_core.service.backtesting import calibrated_in_time_order, ranking_of
+from ccrep_core.service.backtesting import by_size, calibrated_in_time_order, ranking_of
 from ccrep_core.tasks.review.heads import Features
 from ccrep_core.tasks.review.reviewer import Reviewer
 from ccrep_core.training.mine_reviews import ReviewRow
@@ -32,14 +32,14 @@ def evaluate_review(reviewer: Reviewer, rows: Sequence[ReviewRow]) -> dict[str, 
         )
     )
     defective, held = np.array([(row.defective, row.held) for row in rows], float).T
-    risks, odds = np.array([a.risk for a in assessments]), np.zeros(len(rows))
+    risks, odds = np.array([a.logits.risk for a in assessments]), np.zeros(len(rows))
     known = ~np.isnan(defective)
     for project in np.unique(projects):
         own = known & (projects == project)
         odds[own] = calibrated_in_time_order(
             risks[own], defective[own], times[own], ~is_branch[own]
         )
-    correctness = np.array([assessment.correctness for assessment in assessments])
+    correctness = sigmoid(np.array([a.logits.correctness for a in assessments]))
     risk = {"model": risks, "without_ccrep": heads.risk_logits(features), "lines_added": added}
     holding = {
         "model": correctness,
@@ -99,7 +99,7 @@ def _caught(
     if not parts:
         raise CcrepError("those rows hold too few fixes to judge by; mine longer histories")
     figures: dict[str, object] = {}
-    for name, scores in (("model", odds), ("lines_added", added)):
+    for name, scores in (("model", odds), ("lines_added", by_size(added))):
         rankings = [ranking_of(scores[part], labels[part], added[part]) for part in parts]
         commits, lines = 100 * np.mean([r.caught_in_a_fifth for r in rankings], axis=0)
         figures[name] = {"in_20%_of_commits": float(commits), "in_20%_of_lines": float(lines)}

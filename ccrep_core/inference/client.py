@@ -21,7 +21,7 @@ from ccrep_core.inference.protocol import (
 from ccrep_core.settings import Settings
 from ccrep_core.tasks.messages.request import MessageRequest, Suggestion
 from ccrep_core.tasks.review.dossier import Dossier
-from ccrep_core.tasks.review.request import Assessment, ReviewRequest, ScoreRequest
+from ccrep_core.tasks.review.request import Assessment, Logits, ReviewRequest, ScoreRequest
 
 _PAUSES = (0.2, 1, 5, 0)  # Seconds before each new try while the queue is full.
 
@@ -41,8 +41,8 @@ class InferenceClient:
     def assess(self, dossiers: Sequence[Dossier]) -> list[Assessment]:
         return self._ask(ReviewRequest(tuple(dossiers)), list[Assessment])
 
-    def score(self, dossiers: Sequence[Dossier]) -> list[float]:
-        return self._ask(ScoreRequest(tuple(dossiers)), list[float])
+    def score(self, dossiers: Sequence[Dossier]) -> list[Logits]:
+        return self._ask(ScoreRequest(tuple(dossiers)), list[Logits])
 
     def status(self) -> Status:
         return self._ask(StatusRequest(), Status)

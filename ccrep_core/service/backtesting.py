@@ -65,7 +65,7 @@ def backtest(
     history = replay(
         timeline,
         CommitCache(repository, f"backtest-{name}", Scored),
-        lambda dossiers: [assessment.risk for assessment in client.assess(dossiers)],
+        lambda dossiers: [assessment.logits for assessment in client.assess(dossiers)],
         4,
         progress,
     )
@@ -79,12 +79,12 @@ def backtest(
             f" {_FEWEST_OF_EACH} that did not, each at least a year old",
         )
     times, added = np.array([(row.entry.time, row.entry.added) for row in rows]).T
-    risks = np.array([row.risk for row in rows])
+    risks = np.array([row.logits.risk for row in rows])
     odds = calibrated_in_time_order(risks, labels, times, np.ones(len(rows), bool))
     return Backtest(
         *counts,
         model=ranking_of(odds, labels, added),
-        lines_added=ranking_of(added, labels, added),
+        lines_added=ranking_of(by_size(added), labels, added),
         calibration_error=calibration_error(odds, labels),
         calibration=reliability(odds, labels),
     )
@@ -99,6 +99,11 @@ def calibrated_in_time_order(risks: Array, labels: Array, times: Array, is_commi
         known = is_commit & (times <= times[part[0]] - DEFECT_DAYS * DAY)
         odds[part] = fit_calibration(risks[known], labels[known])(risks[part])
     return odds
+
+
+def by_size(added: Array) -> Array:
+    """The baseline. It grows slower than size, so on a budget of lines the small go first."""
+    return 1 + np.log1p(added)
 
 
 def ranking_of(scores: Array, labels: Array, added: Array) -> Ranking:

@@ -17,6 +17,7 @@ from ccrep_core.service.replay import Outcome, Scored, replay
 from ccrep_core.settings import Settings
 
 _FEWEST_COMMITS = 50
+_FEWEST_FIXES = 30
 _COMMITS_SCORED = 3000
 _COMMITS_COMPARED = 1000
 _ANCHOR_EVERY = 32
@@ -28,6 +29,8 @@ class Baseline(Struct, frozen=True):
 
     quantiles: tuple[float, ...] = ()
     calibration: Calibration = Calibration()
+    fix_calibration: Calibration = Calibration()
+    share_held: float | None = None
 
 
 class Baselines:
@@ -80,10 +83,14 @@ def _baseline(history: Sequence[Outcome]) -> Baseline:
     if len(history) < _FEWEST_COMMITS:
         return Baseline()
     labelled = [outcome for outcome in history if outcome.defective is not None]
+    fixes = [outcome for outcome in history if outcome.held is not None]
+    held = np.array([fix.held for fix in fixes] if len(fixes) >= _FEWEST_FIXES else [])
     return Baseline(
-        quantiles_of(np.array([outcome.risk for outcome in history[:_COMMITS_COMPARED]])),
+        quantiles_of(np.array([outcome.logits.risk for outcome in history[:_COMMITS_COMPARED]])),
         fit_calibration(
-            np.array([outcome.risk for outcome in labelled]),
+            np.array([outcome.logits.risk for outcome in labelled]),
             np.array([outcome.defective for outcome in labelled]),
         ),
+        fit_calibration(np.array([fix.logits.correctness for fix in fixes]), held),
+        float(held.mean()) if len(held) else None,
     )

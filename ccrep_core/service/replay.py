@@ -9,30 +9,39 @@ from msgspec import Struct
 from ccrep_core.history.cache import CommitCache
 from ccrep_core.history.entry import Entry
 from ccrep_core.history.index import Progress, every_commit
-from ccrep_core.history.szz import DEFECT_DAYS, Edits, blame_fixes, edits_of, fixed_within
+from ccrep_core.history.szz import (
+    DEFECT_DAYS,
+    FIX_HOLDS_DAYS,
+    Edits,
+    blame_fixes,
+    edits_of,
+    fixed_within,
+)
 from ccrep_core.history.timeline import Timeline
 from ccrep_core.tasks.review.dossier import Dossier, dossier_of
+from ccrep_core.tasks.review.request import Logits
 
 
 class Scored(Struct, frozen=True, array_like=True):
-    """`risk` is a logit, or None for a commit with nothing to score."""
+    """`logits` is None for a commit with nothing to score."""
 
-    risk: float | None
+    logits: Logits | None
     edits: Edits
 
 
 class Outcome(NamedTuple):
-    """A person's commit, its risk logit, and whether it needed a fix, if that is known yet."""
+    """A person's commit, and how it turned out. A label is None if unknown, or if not a fix."""
 
     entry: Entry
-    risk: float
+    logits: Logits
     defective: bool | None
+    held: bool | None
 
 
 def replay(
     timeline: Timeline,
     cache: CommitCache[Scored],
-    score: Callable[[Sequence[Dossier]], Sequence[float]],
+    score: Callable[[Sequence[Dossier]], Sequence[Logits]],
     batch: int,
     progress: Progress | None = None,
 ) -> list[Outcome]:
@@ -51,15 +60,22 @@ def replay(
             for commit, change in part
             if change.files
         }
-        risks = dict(zip(dossiers, score(list(dossiers.values())) if dossiers else [], strict=True))
-        fresh = {c.sha: Scored(risks.get(c.sha), edits_of(c, change)) for c, change in part}
+        logits = dict(
+            zip(dossiers, score(list(dossiers.values())) if dossiers else [], strict=True)
+        )
+        fresh = {c.sha: Scored(logits.get(c.sha), edits_of(c, change)) for c, change in part}
         cache.put(fresh)
         scored |= fresh
         if progress:
             progress("Scoring", len(scored), len(timeline.shas))
     blames = blame_fixes(timeline, {sha: record.edits for sha, record in scored.items()})
-    return [
-        Outcome(entry, risk, fixed_within(DEFECT_DAYS, blames[sha], timeline.age_in_days(sha)))
-        for sha in timeline.shas
-        if (risk := scored[sha].risk) is not None and not (entry := timeline.entries[sha]).by_bot
-    ]
+    outcomes = []
+    for sha in timeline.shas:
+        entry, age, found = timeline.entries[sha], timeline.age_in_days(sha), scored[sha].logits
+        if found and not entry.by_bot:
+            refixed = fixed_within(FIX_HOLDS_DAYS, blames[sha], age)
+            held = not refixed if entry.is_fix and refixed is not None else None
+            outcomes.append(
+                Outcome(entry, found, fixed_within(DEFECT_DAYS, blames[sha], age), held)
+            )
+    return outcomes

@@ -8,6 +8,7 @@ from ccrep_core.change.model import Change, Status
 from ccrep_core.settings import Band
 from ccrep_core.tasks.messages.request import Suggestion
 
+Among = Literal["repository", "training set"]
 History = Literal["complete", "partial"]
 
 
@@ -35,14 +36,14 @@ class Hotspot(Struct, frozen=True):
 
 
 class DefectRisk(Struct, frozen=True):
-    """`among` says what the percentile is of; `usual` is the mean probability there, if known."""
+    """`among` says what the percentile is of; `usual` is a commit's mean in this repository."""
 
     probability: float
     band: Band
     percentile: int
     reasons: list[str]
     hotspots: list[Hotspot]
-    among: Literal["repository", "training set"]
+    among: Among
     usual: float | None
 
 
@@ -52,6 +53,7 @@ class PatchCorrectness(Struct, frozen=True):
     probability: float | None
     reason: str | None
     usual: float
+    among: Among
 
 
 class Review(Struct, frozen=True):

@@ -14,6 +14,7 @@ from ccrep_core.service.baseline import Baseline, Baselines
 from ccrep_core.service.context import context_of, finish_in_background
 from ccrep_core.service.reasons import reasons_for
 from ccrep_core.service.results import (
+    Among,
     DefectRisk,
     Hotspot,
     PatchCorrectness,
@@ -53,15 +54,10 @@ def review(
         )
     if baseline is None:
         finish_in_background(source, context.settings, "review")
-    is_fixable = edits_existing_source(source.change)
     return Review(
         reviewed=source.label,
         defect_risk=_defect_risk(dossier, assessment, baseline or Baseline()),
-        patch_correctness=PatchCorrectness(
-            round(assessment.correctness, 4) if is_fixable else None,
-            None if is_fixable else "no existing source code is edited",
-            round(assessment.usual_correctness, 4),
-        ),
+        patch_correctness=_correctness(source.change, assessment, baseline or Baseline()),
         files=summarize_files(source.change),
         history="partial" if baseline is None else "complete",
     )
@@ -82,14 +78,26 @@ def _without_paths(source: Source, patterns: Sequence[str]) -> Source:
     return replace(source, change=Change(files))
 
 
+def _correctness(change: Change, assessment: Assessment, baseline: Baseline) -> PatchCorrectness:
+    is_local = baseline.share_held is not None
+    usual = round(baseline.share_held or assessment.usual_correctness, 4)
+    among: Among = "repository" if is_local else "training set"
+    if not edits_existing_source(change):
+        return PatchCorrectness(None, "no existing source code is edited", usual, among)
+    probability = float(baseline.fix_calibration(assessment.logits.correctness))
+    return PatchCorrectness(round(probability, 4), None, usual, among)
+
+
 def _defect_risk(dossier: Dossier, assessment: Assessment, baseline: Baseline) -> DefectRisk:
-    probability = float(baseline.calibration(assessment.risk))
+    probability = float(baseline.calibration(assessment.logits.risk))
     # Beside single commits, most branches would look risky merely for being branches.
     is_local = bool(baseline.quantiles) and dossier.commits <= 1
     percentile = (
-        percentile_of(assessment.risk, baseline.quantiles) if is_local else assessment.percentile
+        percentile_of(assessment.logits.risk, baseline.quantiles)
+        if is_local
+        else assessment.percentile
     )
-    usual = float(baseline.calibration(np.array(baseline.quantiles)).mean()) if is_local else None
+    past = baseline.calibration(np.array(baseline.quantiles))
     band = next(
         name for name, place, least in _BANDS if percentile >= place and probability >= least
     )
@@ -106,5 +114,5 @@ def _defect_risk(dossier: Dossier, assessment: Assessment, baseline: Baseline) -
             if hunk.written
         ],
         among="repository" if is_local else "training set",
-        usual=usual and round(usual, 4),
+        usual=round(float(past.mean()), 4) if len(past) else None,
     )

@@ -16,18 +16,19 @@ def lines_of(spot: Hotspot) -> str:
 def risk_meaning(risk: DefectRisk) -> list[str]:
     among = "this repository's recent commits"
     if risk.among == "training set":
-        among = "the changes that ccrep learned from"
-    usual = f", which average {percent(risk.usual)}" if risk.usual is not None else ""
+        among = "such changes in other projects"
     return [
         "The chance that a fix will change its code within a year.",
-        f"Riskier than {min(risk.percentile, 99)}% of {among}{usual}.",
+        f"Riskier than {min(risk.percentile, 99)}% of {among}.",
+        *([] if risk.usual is None else [f"A commit here averages {percent(risk.usual)}."]),
     ]
 
 
 def correctness_meaning(correctness: PatchCorrectness) -> list[str]:
+    where = " here" * (correctness.among == "repository")
     return [
         "The chance that, as a fix, it is not reverted or fixed again within 90 days.",
-        f"{percent(correctness.usual)} is usual for a fix.",
+        f"{percent(correctness.usual)} is usual for a fix{where}.",
     ]
 
 

@@ -10,21 +10,26 @@ class ReviewRequest(Struct, frozen=True, tag="review"):
 
 
 class ScoreRequest(Struct, frozen=True, tag="score"):
-    """Risk logits from the features alone. They are cheap enough for a whole history."""
+    """`Logits` from the features alone. They are cheap enough for a whole history."""
 
     dossiers: tuple[Dossier, ...]
 
 
-class Assessment(Struct, frozen=True):
-    """`risk` is a logit, before any calibration on the repository's own labels.
-
-    `contributions` is how far each feature moved it, and `percentile` its place in the training
-    set. `hunks` has, for each of the dossier's, the chance that it will need a fix.
-    """
+class Logits(Struct, frozen=True, array_like=True):
+    """That a change needs a fix, and that it holds if it is one. Neither is yet calibrated on
+    the repository's own labels."""
 
     risk: float
+    correctness: float
+
+
+class Assessment(Struct, frozen=True):
+    """`contributions` is how far each feature moved the risk, and `percentile` its place in the
+    training set. `hunks` has, for each of the dossier's, the chance that it will need a fix.
+    """
+
+    logits: Logits
     percentile: int
     contributions: dict[str, float]
     hunks: tuple[float, ...]
-    correctness: float
     usual_correctness: float

@@ -19,7 +19,7 @@ from ccrep_core.tasks.review.dossier import Dossier
 from ccrep_core.tasks.review.features import hunk_features
 from ccrep_core.tasks.review.heads import Features, Heads
 from ccrep_core.tasks.review.reading import Reader, Reading, encoder_graph, reader_inputs
-from ccrep_core.tasks.review.request import Assessment
+from ccrep_core.tasks.review.request import Assessment, Logits
 
 if TYPE_CHECKING:
     from torch import nn
@@ -65,25 +65,26 @@ class Reviewer:
     def verdicts_on(self, readings: Sequence[Reading]) -> Verdicts[Array]:
         return Verdicts(*map(self._engine.to_numpy, self._networks[1](*reader_inputs(readings))))
 
-    def score(self, dossiers: Sequence[Dossier]) -> list[float]:
-        return self.heads.risk_logits(Features(dossiers)).tolist()
+    def score(self, dossiers: Sequence[Dossier]) -> list[Logits]:
+        heads, features = self.heads, Features(dossiers)
+        columns = heads.risk_logits(features).tolist(), heads.holding(features).tolist()
+        return list(map(Logits, *columns))
 
     def assess(self, dossiers: Sequence[Dossier]) -> list[Assessment]:
         heads, features = self.heads, Features(dossiers)
         verdicts = self.verdicts([(dossier.change, dossier.description) for dossier in dossiers])
         risks = heads.risk_logits(features, verdicts.outcomes)
         vectors = np.hstack([verdicts.vector, verdicts.pooled])
-        correctness = sigmoid(heads.correctness_logits(features, verdicts.outcomes, vectors))
+        correctness = heads.correctness_logits(features, verdicts.outcomes, vectors)
         return [
             Assessment(
-                risk=float(risks[row]),
+                logits=Logits(float(risks[row]), float(correctness[row])),
                 percentile=percentile_of(
                     risks[row],
                     heads.range_quantiles if dossier.commits > 1 else heads.commit_quantiles,
                 ),
                 contributions=heads.contributions(features, row),
                 hunks=self._hunk_odds(dossier),
-                correctness=float(correctness[row]),
                 usual_correctness=float(heads.usual_correctness),
             )
             for row, dossier in enumerate(dossiers)
