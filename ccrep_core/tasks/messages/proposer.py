@@ -69,7 +69,7 @@ class Proposals:
         self.request, self.drafter, self._claims = request, study.drafter, study.claims
         self.drawn = self.draw(_DRAWS_AFTER_PREFIX if request.prefix else DRAWS, _TEMPERATURE)
         self.signals = Signals(
-            request.brief, study.drafter.salience, study.claims, study.word_odds, self.drawn
+            request, study.drafter.salience, study.claims, study.word_odds, self.drawn
         )
 
     def usual(self) -> list[Candidate]:
@@ -78,6 +78,13 @@ class Proposals:
         plain = [] if prefix else self.adopt(fallback_subjects(change, self.drawn))
         own = [draft for draft in self.drawn if not self.signals.is_borrowed(draft.subject)]
         return self.acceptable([*own, *plain])
+
+    def next_word_share(self, subject: str) -> float:
+        """How many of the draws go on from what is typed with the same word as `subject`."""
+        typed = len(self.request.prefix)
+        word = subject[typed:].split()[:1]
+        agreeing = sum(d.draws for d in self.drawn if d.subject[typed:].split()[:1] == word)
+        return agreeing / max(sum(draft.draws for draft in self.drawn), 1)
 
     def draw(self, draws: int, temperature: float) -> list[Candidate]:
         convention, prefix = self.request.convention, self.request.prefix

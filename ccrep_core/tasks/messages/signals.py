@@ -8,11 +8,11 @@ from itertools import pairwise
 from ccrep_core.change.words import tokens
 from ccrep_core.history.convention import split_label
 from ccrep_core.models.trees import Array
-from ccrep_core.tasks.messages.brief import Brief
 from ccrep_core.tasks.messages.claims import Claims
 from ccrep_core.tasks.messages.drafting import Candidate
 from ccrep_core.tasks.messages.overlap import sequence_overlap
 from ccrep_core.tasks.messages.readings import FILLERS, stems
+from ccrep_core.tasks.messages.request import MessageRequest
 from ccrep_core.tasks.review.reading import word_slots
 
 _UNSEEN_ODDS = 0.003
@@ -24,13 +24,14 @@ class Signals:
 
     def __init__(
         self,
-        brief: Brief,
+        request: MessageRequest,
         salience: Mapping[str, float],
         claims: Claims,
         word_odds: Array,
         drawn: Sequence[Candidate],
     ) -> None:
         """`word_odds` are CCRep's, for the words of this change's subject."""
+        brief, self._typed = request.brief, request.prefix
         precedent, files = brief.precedent, brief.change.files
         self._salience, self._claims, self._word_odds = salience, claims, word_odds
         self._draws = _shares([(draft.subject, draft.draws) for draft in drawn if draft.draws])
@@ -41,7 +42,7 @@ class Signals:
         self._in_history = stems(" ".join(earlier))
         hunks = [hunk for file in files for hunk in file.hunks]
         texts = [*(file.path for file in files), *(hunk.heading + hunk.body for hunk in hunks)]
-        self._in_change = stems(" ".join(texts))
+        self._in_change = stems(" ".join([self._typed, *texts]))
         self._paths = [stems(file.path) for file in files]
         self._edits = [stems(line) for hunk in hunks for line in hunk.lines if line[0] != " "]
         self._verbs: Counter[str] = Counter()
@@ -85,7 +86,7 @@ class Signals:
                 self._word_odds[word_slots(_verb(summary), len(self._word_odds))].sum()
             ),
             "repeats": len(words) - len(set(words)),
-            **self._claims(candidate.subject),
+            **self._claims(self._without_typed_verb(candidate.subject)),
             **self._of_change,
         }
 
@@ -94,6 +95,11 @@ class Signals:
         said = tokens(subject)
         is_copy = any(sequence_overlap(said, earlier) >= _COPY for earlier in self._earlier)
         return is_copy and bool(self._claims(subject)["contradicted"])
+
+    def _without_typed_verb(self, subject: str) -> str:
+        """A label and a verb that the user typed are not in doubt."""
+        is_typed = " " in split_label(self._typed)[1]
+        return f"Update {split_label(subject)[1].partition(' ')[2]}" if is_typed else subject
 
     def _apart(self, text: str) -> int:
         """How many pairs of neighbouring words stand together nowhere in the change."""

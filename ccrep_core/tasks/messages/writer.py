@@ -14,6 +14,7 @@ from ccrep_core.tasks.messages.trivial import plain_summary, trivial_subjects
 from ccrep_core.tasks.review.reviewer import Reviewer
 
 _ADVENTUROUS = 1.3
+_WORTH_OF_NEXT_WORD = 0.5
 
 
 class Writer:
@@ -47,9 +48,10 @@ class Writer:
         return self._ranked(candidates, proposals)
 
     def _ranked(self, candidates: Sequence[Candidate], proposals: Proposals) -> list[Suggestion]:
-        verdicts = [self._ranker(proposals.signals(candidate)) for candidate in candidates]
-        best_first = sorted(zip(verdicts, candidates, strict=True), key=lambda pair: -pair[0].worth)
-        return [
-            Suggestion(candidate.subject, "", round(verdict.confidence, 3))
-            for verdict, candidate in best_first
-        ]
+        worths = {}
+        for candidate in candidates:
+            worth, confidence = self._ranker(proposals.signals(candidate))
+            if proposals.request.prefix:  # Someone who is typing takes a word at a time.
+                worth += _WORTH_OF_NEXT_WORD * proposals.next_word_share(candidate.subject)
+            worths[Suggestion(candidate.subject, "", round(confidence, 3))] = worth
+        return sorted(worths, key=lambda suggestion: -worths[suggestion])
