@@ -65,3 +65,8 @@ def test_overlap_is_the_longest_common_subsequence(first, second):
         )
 
     assert sequence_overlap(first, second) == 2 * longest(first, second) / len(first + second)
+
+
+def test_an_identifier_gets_the_changes_letter_case():
+    respelled = Grounds(CHANGE).respell("Call `closeidle` and CloseIdle() for the version")
+    assert respelled == "Call `closeIdle` and closeIdle() for the version"

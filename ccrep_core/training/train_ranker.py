@@ -21,7 +21,7 @@ from ccrep_core.training.repositories import read_table
 TRUTH_LABELS = Path(__file__).with_name("truth_labels.tsv")
 
 _FEWEST_LABELS = 200
-_TRUTH_FREEDOM = 0.25
+_TRUTH_FREEDOM = 0.1
 
 Labels = Mapping[str, Mapping[str, bool]]  # By commit and subject: does it state nothing false?
 

@@ -29,11 +29,22 @@ class Grounds:
         text = "\n".join(parts)
         self._text = text.lower()
         self._names = set(_NAME.findall(self._text)) | words(text)
+        self._spellings = dict.fromkeys(_NAME.findall(text))
         self._versions = set(re.findall(_VERSION, text))
 
     def unfounded(self, subject: str) -> list[str]:
         found = [claim for claim in _SPECIFIC.findall(subject) if not self._backs(claim.lower())]
         return found + [BLANK] * (BLANK in subject)
+
+    def respell(self, subject: str) -> str:
+        """Gives each identifier the letter case that it has in the change."""
+
+        def as_written(name: re.Match[str]) -> str:
+            if name[0] in self._spellings:
+                return name[0]
+            return next((s for s in self._spellings if s.lower() == name[0].lower()), name[0])
+
+        return _SPECIFIC.sub(lambda claim: _NAME.sub(as_written, claim[0]), subject)
 
     def _backs(self, claim: str) -> bool:
         if version := re.match(_VERSION, claim):

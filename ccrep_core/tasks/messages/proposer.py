@@ -30,7 +30,11 @@ DRAWS = 20
 
 _DRAWS_AFTER_PREFIX = 8  # Less is left to choose, and someone is typing.
 _TEMPERATURE = 0.7
-_BROKEN = re.compile(r"([:,]| (an?|and|for|is|of|or|the|to|when|with))$|\b(\w+) \3s?\b", re.I)
+_BROKEN = re.compile(
+    r"(?:[:,]| (?:an?|and|for|is|of|or|the|to|when|with))$|\b(\w+) \1s?\b"
+    r"|\[[-+]|\[[^]]* => ",  # The prompt's marks for an edit.
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -106,9 +110,10 @@ class Proposals:
         grounds = Grounds(self.request.brief.change, f"{prefix}\n{known}")
         kept: dict[str, Candidate] = {}
         for candidate in sorted(candidates, key=lambda candidate: -sum(candidate.odds)):
-            subject = convention.restyle(candidate.subject)
-            if not subject.startswith(prefix):  # What was typed stays, in whatever style.
-                subject = candidate.subject
+            respelled = grounds.respell(candidate.subject)
+            # What was typed stays, in whatever style.
+            variants = convention.restyle(respelled), respelled
+            subject = next((s for s in variants if s.startswith(prefix)), candidate.subject)
             is_in_style = bool(prefix) or not convention.breaches(subject)
             is_whole = _is_whole(subject, prefix) and subject.startswith(prefix)
             if is_whole and is_in_style and not grounds.unfounded(subject):
@@ -117,7 +122,7 @@ class Proposals:
 
 
 def _is_whole(subject: str, typed: str) -> bool:
-    """It neither breaks off nor stutters. What was typed is not the model's to judge."""
+    """It does not break off or stutter. What was typed is not the model's to judge."""
     summary = split_label(subject)[1]
     is_closed = subject.count("`") % 2 == 0 and subject.count("(") <= subject.count(")")
     return is_closed and bool(re.search(r"\w", summary)) and not _BROKEN.search(subject, len(typed))
