@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from ccrep_core.change.align import align_lines
 from ccrep_core.change.model import Change
 from ccrep_core.change.roles import Role
-from ccrep_core.change.syntax import code_lines
+from ccrep_core.change.syntax import code_lines, is_import
 from ccrep_core.change.words import tokens
 from ccrep_core.history.convention import split_label
 from ccrep_core.tasks.messages.grounding import Grounds
@@ -31,6 +31,8 @@ _GENERIC = stems(
     " option method function changelog entry note check redundant deprecated old code"
 )
 _PROSE = {Role.DOC, Role.CHANGELOG, Role.SOURCE}  # Source holds comments.
+_TESTING = {Role.TEST, Role.CONFIG}
+_CI = re.compile(r"^\.|\bci\b|\.ya?ml$|^(scripts|tools)/|Jenkinsfile", re.IGNORECASE)
 _TESTS = re.compile(r"\b(test\w*|specs?|coverage)\b")
 _DOCS = re.compile(r"doc|readme|changelog|comment|typo|note|link|mention|releas|guide|example")
 
@@ -54,9 +56,11 @@ class Claims:
         self._roles = {file.role for file in files}
         self._edits_code = any(
             code_lines(hunk.body, "+") != code_lines(hunk.body, "-")
+            or any(is_import(line[1:]) for line in hunk.lines if line[0] != " ")
             for file, hunk in hunks
             if file.role == Role.SOURCE
         )
+        self._has_ci = any(_CI.search(file.path) for file in files)
         self._growth = change.added / (sum(file.churn for file in files) + 1)
         self._moves = any(file.status != "modified" for file in files)
         self._respells = bool(hunks) and all(
@@ -112,9 +116,22 @@ class Claims:
 
     def refutes_label(self, label: str) -> bool:
         """Whether the label names a kind of change that the files rule out."""
-        kinds = ["doc", "test", "ci:", "ci(", "style"] if self._edits_code else ["feat", "perf"]
-        kinds += ["fix"] * (Role.TEST in self._roles and not self._edits_code)
-        return label.lower().startswith(tuple(kinds))
+        kind = re.split(r"\W", label.lower())[0]
+        if kind in ("ci", "test", "tests"):
+            is_there = self._has_ci if kind == "ci" else bool(self._roles & _TESTING)
+            return self._edits_code or not is_there
+        if kind in ("doc", "docs", "style"):
+            return self._edits_code
+        if kind in ("feat", "fix", "perf", "refactor"):
+            return self.plainest_type != "chore"
+        return False
+
+    def relabel(self, subject: str) -> str:
+        """With the plainest type in place of one that the files rule out."""
+        label, summary = split_label(subject)
+        if not self.refutes_label(label):
+            return subject
+        return re.sub(r"\w+", self.plainest_type, label, count=1) + summary
 
     @property
     def plainest_type(self) -> str:

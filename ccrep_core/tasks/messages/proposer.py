@@ -81,6 +81,8 @@ class Proposals:
         change, prefix = self.request.brief.change, self.request.prefix
         plain = [] if prefix else self.adopt(fallback_subjects(change, self.drawn))
         own = [draft for draft in self.drawn if not self.signals.is_borrowed(draft.subject)]
+        if not prefix:
+            own = [replace(d, subject=self._claims.relabel(d.subject)) for d in own]
         return self.acceptable([*own, *plain])
 
     def next_word_share(self, subject: str) -> float:

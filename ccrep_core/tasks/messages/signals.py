@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from ccrep_core.change.words import tokens
-from ccrep_core.history.convention import split_label
+from ccrep_core.history.convention import TYPES, split_label
 from ccrep_core.models.trees import Array
 from ccrep_core.tasks.messages.claims import Claims
 from ccrep_core.tasks.messages.drafting import Candidate
@@ -15,6 +15,7 @@ from ccrep_core.tasks.messages.readings import FILLERS, stems
 from ccrep_core.tasks.messages.request import MessageRequest
 from ccrep_core.tasks.review.reading import word_slots
 
+_TYPE_STEMS = stems(" ".join(TYPES))
 _UNSEEN_ODDS = 0.003
 _COPY = 0.7  # The ROUGE-L from which a subject counts as another's copy.
 
@@ -56,7 +57,8 @@ class Signals:
 
     def __call__(self, candidate: Candidate) -> dict[str, float]:
         said, odds = tokens(candidate.subject), candidate.odds
-        summary = split_label(candidate.subject)[1]
+        label, summary = split_label(candidate.subject)
+        area = stems(label) - _TYPE_STEMS
         claimed = stems(summary.partition(" ")[2])  # The verb is seldom in the change.
         unbacked = claimed - self._in_change
         salient = [self._salience.get(word, _UNSEEN_ODDS) for word in dict.fromkeys(said)]
@@ -78,6 +80,7 @@ class Signals:
             "unbacked": len(unbacked) / (len(claimed) + 1),
             "borrowed": len(unbacked & self._in_history) / (len(claimed) + 1),
             "apart": self._apart(summary.partition(" ")[2]),
+            "foreign_area": bool(area) and not any(area & path for path in self._paths),
             "in_a_path": max(len(claimed & path) for path in self._paths) / max(len(claimed), 1),
             "in_a_line": max((len(claimed & line) for line in self._edits), default=0)
             / max(len(claimed), 1),
