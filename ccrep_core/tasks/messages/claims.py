@@ -4,9 +4,9 @@ import re
 from difflib import SequenceMatcher
 
 from ccrep_core.change.align import align_lines
-from ccrep_core.change.model import Change
+from ccrep_core.change.model import Change, Hunk
 from ccrep_core.change.roles import Role
-from ccrep_core.change.syntax import code_lines, is_import
+from ccrep_core.change.syntax import is_comment
 from ccrep_core.change.words import tokens
 from ccrep_core.history.convention import split_label
 from ccrep_core.tasks.messages.grounding import Grounds
@@ -55,10 +55,7 @@ class Claims:
         self._gone = stems(" ".join([*removed, *paths["deleted"]])) - stems(self._added)
         self._roles = {file.role for file in files}
         self._edits_code = any(
-            code_lines(hunk.body, "+") != code_lines(hunk.body, "-")
-            or any(is_import(line[1:]) for line in hunk.lines if line[0] != " ")
-            for file, hunk in hunks
-            if file.role == Role.SOURCE
+            _code(hunk, "+") != _code(hunk, "-") for file, hunk in hunks if file.role == Role.SOURCE
         )
         self._has_ci = any(_CI.search(file.path) for file in files)
         self._growth = change.added / (sum(file.churn for file in files) + 1)
@@ -139,6 +136,11 @@ class Claims:
         if not self._edits_code and self._roles <= _PROSE:
             return "docs"
         return "test" if self._roles == {Role.TEST} else "chore"
+
+
+def _code(hunk: Hunk, sign: str) -> str:
+    lines = (line[1:] for line in hunk.lines if line[0] == sign)
+    return "".join("".join(line.split()) for line in lines if not is_comment(line))
 
 
 def _is_respelling(old: str, new: str) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from ccrep_core.models.saved import read_arrays, write_arrays
 
 # How much ROUGE-L, from 0 to 1, a sure truth is worth beside a sure falsehood.
-WORTH_OF_TRUTH = 0.4
+WORTH_OF_TRUTH = 0.35
 
 Weights = Mapping[str, float]
 

@@ -13,6 +13,7 @@ from ccrep_core.tasks.messages.drafting import Candidate
 from ccrep_core.tasks.messages.overlap import sequence_overlap
 from ccrep_core.tasks.messages.readings import FILLERS, stems
 from ccrep_core.tasks.messages.request import MessageRequest
+from ccrep_core.tasks.messages.trivial import trivial_subjects
 from ccrep_core.tasks.review.reading import word_slots
 
 _TYPE_STEMS = stems(" ".join(TYPES))
@@ -46,6 +47,9 @@ class Signals:
         self._in_change = stems(" ".join([self._typed, *texts]))
         self._paths = [stems(file.path) for file in files]
         self._edits = [stems(line) for hunk in hunks for line in hunk.lines if line[0] != " "]
+        facts = [f"Update {file.name}" for file in files if file.status == "modified"]
+        facts += [split_label(subject)[1] for subject in trivial_subjects(brief)]
+        self._bare_facts = {fact.lower().rstrip(".") for fact in facts}
         self._verbs: Counter[str] = Counter()
         for draft in drawn:
             self._verbs[_verb(draft.subject)] += draft.draws
@@ -81,6 +85,7 @@ class Signals:
             "borrowed": len(unbacked & self._in_history) / (len(claimed) + 1),
             "apart": self._apart(summary.partition(" ")[2]),
             "foreign_area": bool(area) and not any(area & path for path in self._paths),
+            "bare_fact": summary.lower().rstrip(".") in self._bare_facts,
             "in_a_path": max(len(claimed & path) for path in self._paths) / max(len(claimed), 1),
             "in_a_line": max((len(claimed & line) for line in self._edits), default=0)
             / max(len(claimed), 1),
