@@ -70,9 +70,13 @@ def load_tokenizer(folder: Path) -> Tokenizer:
 
 def _download(backbone: Backbone) -> Path:
     from huggingface_hub import hf_hub_download
+    from tqdm import tqdm  # The hub's own bar is silent unless it is on a terminal.
 
     try:
-        paths = [hf_hub_download(backbone.name, n, revision=backbone.revision) for n in _FILES]
+        paths = [
+            hf_hub_download(backbone.name, n, revision=backbone.revision, tqdm_class=tqdm)
+            for n in _FILES
+        ]
     except Exception as error:  # The hub's client raises the errors of several HTTP libraries.
         raise CcrepError(
             f"cannot download {backbone.name} ({type(error).__name__}); connect to huggingface.co"
