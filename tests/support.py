@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import time
@@ -13,6 +14,8 @@ from ccrep_core.change.patch import parse_patch
 
 DAY = 86_400
 START = 1_600_000_000
+# Which subject is drawn differs between CPUs, but any for FIXED_POOL has to match this.
+ON_TOPIC = re.compile("idle|connection|pool", re.IGNORECASE)
 
 POOL = """\
 import socket

@@ -4,7 +4,7 @@ import socket
 from pathlib import Path
 
 import pytest
-from support import POOL, Repo
+from support import ON_TOPIC, POOL, Repo
 
 from ccrep_core.inference.local import stop
 
@@ -125,7 +125,7 @@ def test_no_editor_or_nothing_staged_leaves_the_file(hooked):
 
 def test_the_days_first_commit_gets_a_suggestion(hooked):
     stop()
-    assert "idle" in shown(hooked, "commit").split("\n")[0]
+    assert ON_TOPIC.search(shown(hooked, "commit").split("\n")[0])
 
 
 def test_it_gives_up_on_a_server_that_never_answers(hooked):

@@ -9,7 +9,7 @@ import pytest
 from lsp_support import box_uri, editor_for
 from lsprotocol import types
 from pygls.exceptions import JsonRpcRequestCancelled
-from support import FIXED_POOL, POOL, Repo, eventually
+from support import FIXED_POOL, ON_TOPIC, POOL, Repo, eventually
 
 from ccrep_core.inference.registry import read_card
 
@@ -129,7 +129,7 @@ async def test_nothing_staged_is_said_once_and_staging_is_noticed(project):
         assert ["nothing is staged" in said.message for said in editor.client.messages] == [True]
         project.stage({"src/pool.py": FIXED_POOL})
         await editor.diagnostics("risk")  # Unasked.
-        assert "idle" in (await editor.complete())[0].label
+        assert ON_TOPIC.search((await editor.complete())[0].label)
 
 
 async def test_a_stalled_model_blocks_nothing_and_stale_requests_are_cancelled(project):

@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from support import FIXED_POOL, POOL
+from support import FIXED_POOL, ON_TOPIC, POOL
 
 from ccrep_core import service
 from ccrep_core.settings import Settings
@@ -17,7 +17,8 @@ def subjects(repo, **options):
 def test_it_prints_only_a_message_about_the_change(project):
     done = project.ccrep("suggest")
     assert (done.returncode, done.stderr) == (0, b"")
-    assert re.fullmatch(rb"[A-Z][^\n:]*idle[^\n]*[^.]\n", done.stdout)
+    assert re.fullmatch(rb"[A-Z][^\n:]*[^.]\n", done.stdout)
+    assert ON_TOPIC.search(done.stdout.decode())
 
 
 def test_an_earlier_subject_is_not_offered_for_another_change(project):
@@ -47,7 +48,7 @@ def test_every_source_gives_one_answer_and_its_own_message_is_unseen(project):
 
 def test_a_patch_needs_no_repository(project, tmp_path):
     (tmp_path / "saved.patch").write_text(project.git("diff", "--cached"), "utf-16", newline="\r\n")
-    assert "idle" in project.subject("--diff", "saved.patch", cwd="..")
+    assert ON_TOPIC.search(project.subject("--diff", "saved.patch", cwd=".."))
 
 
 @pytest.mark.parametrize(
@@ -79,7 +80,7 @@ def test_the_repositorys_style_is_followed(repo, models, label, pattern):
 def test_a_setting_forces_a_style(project, style, pattern):
     (subject,) = subjects(project, settings=Settings(style=style))
     assert re.match(pattern, subject)
-    assert re.search("idle|pool", subject)
+    assert ON_TOPIC.search(subject)
 
 
 def test_a_ticket_comes_only_from_the_branch(repo, models):

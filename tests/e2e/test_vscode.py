@@ -85,6 +85,8 @@ def test_button_ghost_text_risk_and_commit(vscode, project):
         page.locator(BUTTON).click()
         expect(box).to_have_text(subject)
         expect(page.get_by_text("nothing is staged, so this describes").first).to_be_visible()
+        page.locator(".notification-toast").first.hover()
+        page.locator(".notification-toast .codicon-notifications-clear").first.click()
 
         project.stage({"src/pool.py": FIXED_POOL})
         page.locator(".statusbar-item", has_text="Risk: ").click()
