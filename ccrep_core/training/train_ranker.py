@@ -34,9 +34,9 @@ class Contest:
     labelled: Sequence[tuple[Weights, bool]]
 
 
-def read_truth_labels(path: Path = TRUTH_LABELS) -> Labels:
+def read_truth_labels() -> Labels:
     labels: dict[str, dict[str, bool]] = {}
-    for commit, subject, true in read_table(path, ["commit", "subject", "true"]):
+    for commit, subject, true in read_table(TRUTH_LABELS, ["commit", "subject", "true"]):
         labels.setdefault(commit, {})[subject] = true == "1"
     return labels
 

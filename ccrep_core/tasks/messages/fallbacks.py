@@ -10,6 +10,7 @@ from ccrep_core.history.convention import split_label
 from ccrep_core.tasks.messages.claims import LINKS
 from ccrep_core.tasks.messages.drafting import Candidate
 from ccrep_core.tasks.messages.readings import stems
+from ccrep_core.tasks.messages.trivial import plainest_verb
 
 _TOPICS = 3
 _VAGUE = stems("test typo support bug error issue missing new more unused code type")
@@ -36,19 +37,10 @@ def fallback_subjects(change: Change, drawn: Sequence[Candidate]) -> list[str]:
         if re.search("[A-Za-z]{3}", phrase) and not _NOT_A_THING.search(phrase)
         if (named := stems(phrase)) - _VAGUE and any(named <= place for place in places)
     ]
-    verb, main = _plainest_verb(change), change.files[0]
+    verb, main = plainest_verb(change.files), change.files[0]
     subjects = [f"{verb} {topic}{_kind_of(change, topic)}" for topic in topics[:_TOPICS]]
     return subjects + [f"Update {main.name}"] * (
         main.status == "modified" and main.name.isprintable()
-    )
-
-
-def _plainest_verb(change: Change) -> str:
-    statuses = {file.status for file in change.files}
-    return (
-        {"added": "Add", "deleted": "Remove"}.get(statuses.pop(), "Update")
-        if len(statuses) == 1
-        else "Update"
     )
 
 

@@ -23,7 +23,7 @@ class Verdict(NamedTuple):
 
 @dataclass(frozen=True)
 class Ranker:
-    """Two linear models over the signals, by name, each with a `bias`.
+    """Two linear models over the signals, by name; `truth` also has a `bias`.
 
     `overlap` predicts ROUGE-L with the author's subject, and `truth` the logit that a subject
     states nothing false.

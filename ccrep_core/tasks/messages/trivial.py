@@ -41,11 +41,16 @@ def plain_summary(brief: Brief) -> str:
         modes = {file.new_mode for file in files}
         if modes in ({"100755"}, {"100644"}):
             return f"Make {_list(files, count)} {'non-' * (modes == {'100644'})}executable"
-    verb = _VERBS.get(files[0].status, "Update") if len(statuses) == 1 else "Update"
+    verb = plainest_verb(files)
     if all(file.role == Role.SUBMODULE for file in files):
         names = _list(files, count) if count <= 2 else count
         return f"{verb} {names} submodule{'s' * (count > 1)}"
     return f"{verb} {_list(files, count)}"
+
+
+def plainest_verb(files: Sequence[FileChange]) -> str:
+    statuses = {file.status for file in files}
+    return _VERBS.get(statuses.pop(), "Update") if len(statuses) == 1 else "Update"
 
 
 def _list(files: Sequence[FileChange], count: int, *, with_folder: bool = True) -> str:
