@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from ccrep_core.change.gitdiff import read_commits
-from ccrep_core.change.words import tokens
-from ccrep_core.history.convention import Convention, find_convention
+from ccrep_core.change.words import tokens, words
+from ccrep_core.history.convention import Convention, find_convention, split_label
 from ccrep_core.history.entry import Entry
 from ccrep_core.history.past import Past
 from ccrep_core.history.subjects import is_release, plain_subject
@@ -25,6 +25,7 @@ _UNINFORMATIVE = re.compile(
 )
 _WITHOUT_HISTORY = 0.04
 _MOST_REPEATS = 3
+_LEAST_SUPPORT = 0.4
 
 
 class MessageRow(Struct, frozen=True):
@@ -32,7 +33,20 @@ class MessageRow(Struct, frozen=True):
     sha: str
     subject: str
     brief: Brief
-    convention: Convention = Convention()
+    convention: Convention
+
+
+def is_supported(row: MessageRow) -> bool:
+    """Enough of what follows the verb is in the change. Other subjects teach a model to guess."""
+    said = words(split_label(row.subject)[1].partition(" ")[2])
+    shown = words(
+        "\n".join(
+            text
+            for file in row.brief.change.files
+            for text in [file.path, *(f"{hunk.heading}\n{hunk.body}" for hunk in file.hunks)]
+        )
+    )
+    return len(said & shown) >= _LEAST_SUPPORT * len(said)
 
 
 def mine_messages(name: str, timeline: Timeline, count: int) -> Iterator[MessageRow]:

@@ -13,7 +13,7 @@ from ccrep_core.training.repositories import Project
 from ccrep_core.training.rows import write_rows
 
 _MESSAGE_COMMITS = 2500
-_MESSAGE_ROWS = {"train": 640, "valid": 250}
+_MESSAGE_ROWS = {"train": 1100, "valid": 250}
 _LABELLED_COMMITS = 1500
 
 
