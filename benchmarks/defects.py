@@ -27,7 +27,7 @@ from ccrep_core.cli.options import clones_option
 from ccrep_core.folders import WEIGHTS
 from ccrep_core.history.past import Past
 from ccrep_core.models.engine import choose_engine
-from ccrep_core.models.metrics import auc, interval
+from ccrep_core.models.metrics import interval, mean_auc
 from ccrep_core.models.trees import Array, sigmoid
 from ccrep_core.service.backtesting import by_size, ranking_of
 from ccrep_core.tasks.review.dossier import dossier_of
@@ -128,15 +128,11 @@ def report(outcomes: dict[str, Outcome]) -> None:
     )
     for system in SYSTEMS:
         scores = np.concatenate([outcome.scores[system] for outcome in parts])
-
-        def mean_auc(rows: Array, scores: Array = scores) -> float:
-            own = (rows[projects[rows] == place] for place in range(len(parts)))
-            return 100 * float(np.mean([auc(scores[part], labels[part]) for part in own]))
-
+        measure = mean_auc(scores, labels, projects)
         rankings = [ranking_of(o.scores[system], o.labels, o.added) for o in parts]
-        low, high = interval(mean_auc, 2 * projects + labels)
+        low, high = interval(measure, 2 * projects + labels)
         caught = np.mean([ranking.caught_in_a_fifth for ranking in rankings], axis=0)
-        mean = f"{mean_auc(np.arange(len(labels))):.1f} ({low:.1f} to {high:.1f})"
+        mean = f"{measure(np.arange(len(labels))):.1f} ({low:.1f} to {high:.1f})"
         aucs = (f"{100 * ranking.auc:.1f}" for ranking in rankings)
         print(system, *aucs, mean, "{:.0%}, {:.0%}".format(*caught), sep=" | ")
 

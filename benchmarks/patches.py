@@ -23,12 +23,10 @@ from tqdm import tqdm
 from ccrep_core.folders import WEIGHTS
 from ccrep_core.models.engine import choose_engine
 from ccrep_core.models.metrics import auc, auc_interval
-from ccrep_core.models.saved import read_config
 from ccrep_core.models.trees import Array
-from ccrep_core.tasks.review.config import ReviewConfig
 from ccrep_core.tasks.review.dossier import Dossier
 from ccrep_core.tasks.review.heads import Features, probe_inputs
-from ccrep_core.tasks.review.reading import Reader, Reading
+from ccrep_core.tasks.review.reading import Reading
 from ccrep_core.tasks.review.reviewer import prepared_reviewer
 from ccrep_core.training.linear import out_of_fold
 from ccrep_core.training.tested_patches import JudgedPatch, read_patches
@@ -117,10 +115,9 @@ def ensemble(kernels: Kernels, labels: Array, groups: Array) -> Array:
 def measure(name: str, patches: Sequence[JudgedPatch], foldings: Sequence[str]) -> None:
     engine, dossiers = choose_engine(), [patch.dossier for patch in patches]
     reviewer, features = prepared_reviewer(WEIGHTS / "review", engine), Features(dossiers)
-    reader = Reader(read_config(WEIGHTS / "review", ReviewConfig), engine)
     rows = []
     for dossier in tqdm(dossiers, name, leave=False):
-        (reading,) = reader.read([(dossier.change, dossier.description)])
+        (reading,) = reviewer.read([(dossier.change, dossier.description)])
         verdict = reviewer.verdicts_on([reading])
         rows.append((verdict.vector[0], verdict.pooled[0], side_means(reading), attended(reading)))
     vectors, pooled, sides, attention = map(np.array, zip(*rows, strict=True))

@@ -19,6 +19,8 @@ DEFAULT_WINDOW = 5000
 REPOSITORY_FILE = ".github/ccrep.toml"
 MAX_FILE_BYTES = 1 << 20
 
+_MODEL_FOLDERS = ("message_model", "review_model", "defect_model", "patch_model", "vector_model")
+
 Style = Literal["auto", "conventional", "area", "plain"]
 Band = Literal["low", "medium", "high"]
 
@@ -46,11 +48,14 @@ class Settings(RepositorySettings, frozen=True, kw_only=True, forbid_unknown_fie
     generator_key: str | None = None
     message_model: str = str(WEIGHTS / "messages")
     review_model: str = str(WEIGHTS / "review")
+    defect_model: str | None = None
+    patch_model: str | None = None
+    vector_model: str | None = None
 
     def __post_init__(self) -> None:
         # A relative path would be found in whichever repository the command runs in.
-        for name in ("message_model", "review_model"):
-            if not Path(getattr(self, name)).is_absolute():
+        for name in _MODEL_FOLDERS:
+            if (folder := getattr(self, name)) is not None and not Path(folder).is_absolute():
                 raise ValueError(f"`{name}` must be an absolute path")
         for name in ("server_url", "generator_url"):
             if (url := getattr(self, name)) and not self.trusts(url):

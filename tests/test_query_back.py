@@ -7,7 +7,8 @@ from ccrep_core.change.model import Change
 from ccrep_core.models.backbones import Backbone, fetch, load_tokenizer
 from ccrep_core.models.engine import choose_engine
 from ccrep_core.models.layout import Side, lay_out
-from ccrep_core.models.query_back import PackedLayer, query_back
+from ccrep_core.models.query_back import Branch, PackedLayer, query_back
+from ccrep_core.tasks.encoding import encoder_graph, encoder_on
 from ccrep_core.tasks.review.config import ReviewConfig
 from ccrep_core.tasks.review.reading import Reader
 from ccrep_core.tasks.sides import SideMaker
@@ -21,6 +22,11 @@ def side(ids, pairs):
     return Side(np.array(ids), np.r_[True, np.array(pairs[1:]) > 0], np.array(pairs))
 
 
+def small(variant, layers, dropout):
+    branch = Branch(WIDTH, 32, layers, dropout, dropout)
+    return query_back(variant, branch, branch, dropout)
+
+
 def vectors(model, embedding, changes):
     ids = torch.tensor(np.concatenate([one.ids for change in changes for one in change]))
     layout = lay_out(changes)
@@ -30,7 +36,7 @@ def vectors(model, embedding, changes):
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_a_vector_does_not_depend_on_its_batch(variant):
     torch.manual_seed(0)
-    model, embedding = query_back(variant, WIDTH, 32, 2, 0.1).eval(), torch.nn.Embedding(99, WIDTH)
+    model, embedding = small(variant, 2, 0.1).eval(), torch.nn.Embedding(99, WIDTH)
     changes = [
         (side([1, 2, 3], [0, 1, 1]), side([1, 4], [0, 1])),
         (side([1], [0]), side(range(90), [0] + [1] * 70 + [2] * 19)),
@@ -56,7 +62,7 @@ def test_the_packed_layer_is_torchs_transformer_layer():
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_it_tells_changes_apart_by_the_changed_line_alone(variant):
     torch.manual_seed(0)
-    model, embedding = query_back(variant, WIDTH, 32, 1, 0), torch.nn.Embedding(9, WIDTH)
+    model, embedding = small(variant, 1, 0), torch.nn.Embedding(9, WIDTH)
     same_code = [1, 2, 3, 4]
     changes = [(side(same_code, p), side(same_code, p)) for p in ([1, 1, 0, 0], [0, 0, 2, 2])]
     optimizer = torch.optim.Adam(model.parameters(), 0.01)
@@ -94,7 +100,8 @@ def test_sides_flag_only_what_changed_and_cover_every_file(small_encoder):
 
 
 def test_another_encoder_reads_the_same_with_and_without_padding(small_encoder):
-    reader = Reader(ReviewConfig(SMALL_ENCODER, layers=2), choose_engine("cpu-fp32"))
-    short, long = (change_of("a.py", "+word" * n) for n in (1, 30))
-    (alone,), (padded, _) = reader.read([(short, "")]), reader.read([(short, ""), (long, "why")])
+    encode = encoder_on(choose_engine("cpu-fp32"), encoder_graph(SMALL_ENCODER, 2))
+    reader = Reader(ReviewConfig(SMALL_ENCODER, layers=2), encode)
+    short, long = (reader.tokenize(change_of("a.py", "+word" * n), "") for n in (1, 30))
+    (alone,), (padded, _) = reader.read([short]), reader.read([short, long])
     assert np.allclose(alone.code, padded.code, atol=1e-4)

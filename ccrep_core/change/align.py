@@ -35,6 +35,19 @@ def changed_flags(
     return old, new
 
 
+def realigned(hunk: Hunk) -> Hunk:
+    """The hunk as if its lines had no indentation, which would tell the tool that wrote it."""
+    before, after = (
+        [text for line in hunk.lines if line[0] != sign and (text := line[1:].strip())]
+        for sign in "+-"
+    )
+    lines = []
+    for tag, a, b, c, d in SequenceMatcher(None, before, after, False).get_opcodes():
+        lines += [f"\n{' ' if tag == 'equal' else '-'}{line}" for line in before[a:b]]
+        lines += [f"\n+{line}" for line in after[c:d] if tag != "equal"]
+    return Hunk(hunk.old_start, hunk.new_start, hunk.heading, "".join(lines))
+
+
 def _pairs(hunk: Hunk) -> Iterator[tuple[str | None, str | None, bool]]:
     # The diff has already matched the equal lines; only its blocks of edits are left to pair.
     for is_context, group in groupby(hunk.lines, key=lambda line: line[0] == " "):

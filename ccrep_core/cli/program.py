@@ -10,7 +10,7 @@ from ccrep_core.errors import CcrepError
 from ccrep_core.text import printable
 
 _EXTRAS = {
-    **dict.fromkeys(["accelerate", "lightgbm", "sklearn"], "train"),
+    **dict.fromkeys(["accelerate", "lightgbm", "nltk", "sklearn", "tensorboard"], "train"),
     **dict.fromkeys(["dbos", "flask", "github", "prometheus_client", "waitress"], "github"),
 }
 

@@ -1,13 +1,12 @@
 """Scores mined commits, branches and fixes with a review model, beside counting lines."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 
 import numpy as np
 from tqdm import tqdm
 
 from ccrep_core.errors import CcrepError
-from ccrep_core.models.metrics import auc, calibration_error, interval
+from ccrep_core.models.metrics import calibration_error, interval, mean_auc
 from ccrep_core.models.trees import Array, sigmoid
 from ccrep_core.service.backtesting import by_size, calibrated_in_time_order, ranking_of
 from ccrep_core.tasks.review.heads import Features
@@ -70,17 +69,13 @@ def _compare(
         return figures
     rows = np.flatnonzero(chosen & np.isin(projects, names))
     groups = np.searchsorted(names, projects[rows])
-
-    def mean_auc(scores: Array, sample: Array) -> float:
-        parts = (rows[sample[groups[sample] == group]] for group in range(len(names)))
-        return 100 * float(np.mean([auc(scores[part], labels[part]) for part in parts]))
-
+    aucs = {name: mean_auc(scores[rows], labels[rows], groups) for name, scores in systems.items()}
     strata, everything = 2 * groups + labels[rows], np.arange(len(rows))
-    model, *_, baseline = systems.values()
-    gain = interval(lambda sample: mean_auc(model, sample) - mean_auc(baseline, sample), strata)
+    model, *_, baseline = aucs.values()
+    gain = interval(lambda sample: model(sample) - baseline(sample), strata)
     return figures | {
-        "auc": {name: mean_auc(scores, everything) for name, scores in systems.items()},
-        "auc_interval": interval(partial(mean_auc, model), strata),
+        "auc": {name: measure(everything) for name, measure in aucs.items()},
+        "auc_interval": interval(model, strata),
         "gain_interval": gain,
         "calibration_error": calibration_error(odds[chosen], labels[chosen]),
         "mean_calibration_error": float(

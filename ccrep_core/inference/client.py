@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from ccrep_core.change.model import Change
 from ccrep_core.errors import CcrepError
 from ccrep_core.inference import local
 from ccrep_core.inference.protocol import (
@@ -21,7 +22,13 @@ from ccrep_core.inference.protocol import (
 from ccrep_core.settings import Settings
 from ccrep_core.tasks.messages.request import MessageRequest, Suggestion
 from ccrep_core.tasks.review.dossier import Dossier
-from ccrep_core.tasks.review.request import Assessment, Logits, ReviewRequest, ScoreRequest
+from ccrep_core.tasks.review.request import (
+    Assessment,
+    Logits,
+    ReviewRequest,
+    ScoreRequest,
+    VectorRequest,
+)
 
 _PAUSES = (0.2, 1, 5, 0)  # Seconds before each new try while the queue is full.
 
@@ -43,6 +50,9 @@ class InferenceClient:
 
     def score(self, dossiers: Sequence[Dossier]) -> list[Logits]:
         return self._ask(ScoreRequest(tuple(dossiers)), list[Logits])
+
+    def vectors(self, changes: Sequence[Change]) -> list[list[float]]:
+        return self._ask(VectorRequest(tuple(changes)), list[list[float]])
 
     def status(self) -> Status:
         return self._ask(StatusRequest(), Status)

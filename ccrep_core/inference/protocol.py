@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from ccrep_core.settings import Settings
 from ccrep_core.tasks.messages.request import MessageRequest
-from ccrep_core.tasks.review.request import ReviewRequest, ScoreRequest
+from ccrep_core.tasks.review.request import ReviewRequest, ScoreRequest, VectorRequest
 
 VERSION = 1
 
@@ -23,6 +23,9 @@ class Setup(Struct, frozen=True):
     generator_model: str | None
     generator_url: str | None
     generator_key: str | None
+    defect_model: str | None = None
+    patch_model: str | None = None
+    vector_model: str | None = None
 
     @classmethod
     def of(cls, settings: Settings) -> "Setup":
@@ -40,9 +43,10 @@ class Status(Struct, frozen=True):
     device: str
     review_model: str
     unprepared: tuple[Task, ...]
+    scores_quickly: bool = True  # Whether a few hundred commits can be scored while someone waits.
 
 
-Job = MessageRequest | ReviewRequest | ScoreRequest | StatusRequest
+Job = MessageRequest | ReviewRequest | ScoreRequest | VectorRequest | StatusRequest
 
 
 class Request(Struct, frozen=True):

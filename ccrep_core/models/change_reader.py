@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ccrep_core.models.layout import Layout, Side, lay_out
-from ccrep_core.models.query_back import Variant, mean, query_back
+from ccrep_core.models.query_back import Branch, Variant, mean, query_back
 from ccrep_core.models.verdicts import Verdicts
 
 _DROPOUT = 0.1
@@ -27,7 +27,8 @@ class ChangeReader(nn.Module):
         self.register_buffer("spread", torch.ones(inputs))
         self.register_buffer("word_prior", torch.zeros(words))
         self.project = nn.Sequential(nn.Linear(inputs, width), nn.LayerNorm(width))
-        self.query_back = query_back(variant, width, 2 * width, layers, _DROPOUT)
+        branch = Branch(width, 2 * width, layers, _DROPOUT, _DROPOUT)
+        self.query_back = query_back(variant, branch, branch, _DROPOUT)
         self.describe = nn.Sequential(nn.Dropout(0.3), nn.Linear(inputs, 32), nn.ReLU())
         self.words = nn.Linear(width, words, bias=False)
         self.outcomes = nn.Sequential(nn.Dropout(0.3), nn.Linear(width + 32, 2))

@@ -23,6 +23,7 @@ class Encoder(nn.Module):
             attn_implementation="eager",
             use_safetensors=True,
         )
+        self.model.pooler = None  # Nothing reads it, and several processes cannot train around it.
 
     def forward(self, ids: Tensor, real: Tensor) -> tuple[Tensor]:
         # ids: [S, T]; real: [S, T], 1 for a token and 0 for padding

@@ -45,6 +45,7 @@ class Graph:
 
 class Engine(Protocol):
     name: str
+    device: str  # Where torch modules that work with this engine belong.
     padded_tokens: int  # How many tokens an encoder call may take, once there is padding in it.
 
     def prepare(self, graph: Graph) -> None:
@@ -91,7 +92,7 @@ def _best_device() -> str:
 
 
 class OnnxEngine:
-    name = "cpu"
+    name = device = "cpu"
     padded_tokens = 0  # One sequence already fills a CPU, so padding would be pure waste.
 
     def prepare(self, graph: Graph) -> None:

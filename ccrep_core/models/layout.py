@@ -16,7 +16,7 @@ Table = TypeVar("Table")
 
 MAX_FLAGGED = 128
 LINE_SLOTS = 64
-_LINE_TOKENS = 62
+LINE_TOKENS = 62
 # Two rows are put in front of the tokens for a line pair's input to point at.
 _CLS, _SEP, _MARKERS = 0, 1, 2
 
@@ -63,8 +63,8 @@ def lay_out(changes: Sequence[tuple[Side, Side]]) -> Layout[Array]:
         numbers = np.setdiff1d(np.r_[before.pairs, after.pairs], [0])
         line_counts.append(len(numbers))
         for number in numbers:
-            added = new[after.pairs == number][:_LINE_TOKENS] + _MARKERS
-            removed = old[before.pairs == number][:_LINE_TOKENS] + _MARKERS
+            added = new[after.pairs == number][:LINE_TOKENS] + _MARKERS
+            removed = old[before.pairs == number][:LINE_TOKENS] + _MARKERS
             lines.append(np.concatenate([[_CLS], added, [_SEP], removed]))
             # Positions are those of a fixed row: CLS, the after slots, SEP, the before slots.
             second_half = LINE_SLOTS + 1 + np.arange(len(removed) + 1)

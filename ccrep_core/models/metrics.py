@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from ccrep_core.models.trees import Array
 
+Measure = Callable[[Array], float]  # Of the rows at these places.
+
 _BINS = 10
 _RESAMPLES = 500
 
@@ -24,20 +26,32 @@ def auc(scores: Array, labels: Array) -> float:
     return float(np.sum(below) / (2 * len(positives) * len(negatives)))
 
 
+def mean_auc(scores: Array, labels: Array, groups: Array) -> Measure:
+    return mean_over(groups, lambda rows: 100 * auc(scores[rows], labels[rows]))
+
+
 def auc_interval(scores: Array, labels: Array) -> tuple[float, float]:
     return interval(lambda rows: auc(scores[rows], labels[rows]), labels)
 
 
-def interval(measure: Callable[[Array], float], strata: Array) -> tuple[float, float]:
-    """A 95% bootstrap interval of a measure of some rows. Each stratum keeps its size."""
+def mean_over(groups: Array, measure: Measure) -> Measure:
+    """The mean of its value in each group, such as a project or a fold."""
+    names = np.unique(groups)
+    return lambda rows: float(np.mean([measure(rows[groups[rows] == name]) for name in names]))
+
+
+def interval(measure: Measure, strata: Array) -> tuple[float, float]:
+    """A 95% bootstrap interval."""
+    low, high = np.percentile(resampled(measure, strata, _RESAMPLES), [2.5, 97.5])
+    return float(low), float(high)
+
+
+def resampled(measure: Measure, strata: Array, count: int) -> Array:
+    """Its values on bootstrap samples, in which each stratum keeps its size."""
     chance = np.random.default_rng(0)
     groups = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
-    values = [
-        measure(np.concatenate([chance.choice(group, len(group)) for group in groups]))
-        for _ in range(_RESAMPLES)
-    ]
-    low, high = np.percentile(values, [2.5, 97.5])
-    return float(low), float(high)
+    samples = (np.concatenate([chance.choice(g, len(g)) for g in groups]) for _ in range(count))
+    return np.array([*map(measure, samples)])
 
 
 def reliability(odds: Array, labels: Array) -> tuple[Bin, ...]:

@@ -1,6 +1,6 @@
 """CCRep's query back: a query made from the changed code reads both sides of the change."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -9,7 +9,20 @@ from ccrep_core.models.layout import LINE_SLOTS, Layout
 
 Variant = Literal["token", "line", "hybrid"]
 
-_HEADS = 4
+HEADS = 4
+
+
+class Branch(NamedTuple):
+    """The sizes of the token or the line query back. `dropout` is `Enc`'s."""
+
+    width: int
+    feed_forward: int
+    layers: int
+    dropout: float
+    back_dropout: float
+
+    def encoder(self) -> "PackedEncoder":
+        return PackedEncoder(self.width, self.feed_forward, self.layers, self.dropout)
 
 
 def gather(rows: Tensor, table: Tensor) -> Tensor:
@@ -23,9 +36,15 @@ def mean(rows: Tensor, table: Tensor) -> Tensor:
     return (used @ gather(rows, table))[:, 0] / used.sum(-1).clamp(min=1)
 
 
+def sinusoids(length: int, width: int) -> Tensor:
+    """Position encodings `[length, width]`: the sine half, then the cosine half."""
+    angles = torch.arange(length)[:, None] * 10_000 ** -(torch.arange(0, width, 2) / width)
+    return torch.cat([angles.sin(), angles.cos()], 1)
+
+
 def attend(query: Tensor, key: Tensor, value: Tensor, table: Tensor) -> Tensor:
     # query: [G, Q, D]; key, value: [G, L, D]; table: [G, L], -1 where a key is padding
-    query, key, value = (x.unflatten(-1, (_HEADS, -1)).transpose(1, 2) for x in (query, key, value))
+    query, key, value = (x.unflatten(-1, (HEADS, -1)).transpose(1, 2) for x in (query, key, value))
     scores = (query * query.shape[-1] ** -0.5) @ key.mT
     weights = scores.masked_fill(table[:, None, None] < 0, -1e4).softmax(-1)
     return (weights @ value).transpose(1, 2).flatten(2)  # [G, Q, D]
@@ -86,10 +105,9 @@ class Back(nn.Module):
 
 
 class TokenQueryBack(nn.Module):
-    def __init__(self, width: int, feed_forward: int, layers: int, dropout: float) -> None:
+    def __init__(self, sizes: Branch) -> None:
         super().__init__()
-        self.encoder = PackedEncoder(width, feed_forward, layers, dropout)
-        self.back = Back(width, dropout)
+        self.encoder, self.back = sizes.encoder(), Back(sizes.width, sizes.back_dropout)
 
     def forward(self, code: Tensor, layout: Layout[Tensor]) -> Tensor:
         flagged = code.index_select(0, layout.flagged)
@@ -100,14 +118,11 @@ class TokenQueryBack(nn.Module):
 class LineQueryBack(nn.Module):
     positions: Tensor
 
-    def __init__(self, width: int, feed_forward: int, layers: int, dropout: float) -> None:
+    def __init__(self, sizes: Branch) -> None:
         super().__init__()
-        self.markers = nn.Parameter(torch.randn(2, width) * 0.02)  # CLS and SEP
-        self.encoder = PackedEncoder(width, feed_forward, layers, dropout)
-        self.back = Back(width, dropout)
-        rates = 10_000 ** -(torch.arange(0, width, 2) / width)
-        angles = torch.arange(2 * LINE_SLOTS + 2)[:, None] * rates
-        self.register_buffer("positions", torch.cat([angles.sin(), angles.cos()], 1), False)
+        self.markers = nn.Parameter(torch.randn(2, sizes.width) * 0.02)  # CLS and SEP
+        self.encoder, self.back = sizes.encoder(), Back(sizes.width, sizes.back_dropout)
+        self.register_buffer("positions", sinusoids(2 * LINE_SLOTS + 2, sizes.width), False)
 
     def forward(self, code: Tensor, layout: Layout[Tensor]) -> Tensor:
         tokens = torch.cat([self.markers, code]).index_select(0, layout.line_tokens)
@@ -118,30 +133,28 @@ class LineQueryBack(nn.Module):
 
 
 class HybridQueryBack(nn.Module):
-    """`LN(Wt vt) + LN(Wl vl)`."""
+    """`LN(Wt vt) + LN(Wl vl)`, or `[vt; vl]` where there is no `merge_dropout`."""
 
-    def __init__(self, width: int, feed_forward: int, layers: int, dropout: float) -> None:
+    def __init__(self, token: Branch, line: Branch, merge_dropout: float | None) -> None:
         super().__init__()
-        self.branches = nn.ModuleList(
-            branch(width, feed_forward, layers, dropout)
-            for branch in (TokenQueryBack, LineQueryBack)
-        )
+        width = token.width
+        self.branches = nn.ModuleList([TokenQueryBack(token), LineQueryBack(line)])
         self.merges = nn.ModuleList(
             nn.Sequential(nn.Linear(width, width, False), nn.LayerNorm(width), nn.Dropout(dropout))
-            for _ in self.branches
+            for dropout in ([] if merge_dropout is None else [merge_dropout] * 2)
         )
 
     def forward(self, code: Tensor, layout: Layout[Tensor]) -> Tensor:
-        token, line = (
-            merge(branch(code, layout))
-            for branch, merge in zip(self.branches, self.merges, strict=True)
-        )
-        return token + line
+        token, line = (branch(code, layout) for branch in self.branches)
+        if not self.merges:
+            return torch.cat([token, line], dim=1)
+        return self.merges[0](token) + self.merges[1](line)
 
 
 def query_back(
-    variant: Variant, width: int, feed_forward: int, layers: int, dropout: float
+    variant: Variant, token: Branch, line: Branch, merge_dropout: float | None
 ) -> nn.Module:
     """A module from packed token encodings `[N, D]` and their layout to change vectors `[B, D]`."""
-    kind = {"token": TokenQueryBack, "line": LineQueryBack, "hybrid": HybridQueryBack}[variant]
-    return kind(width, feed_forward, layers, dropout)
+    if variant == "hybrid":
+        return HybridQueryBack(token, line, merge_dropout)
+    return TokenQueryBack(token) if variant == "token" else LineQueryBack(line)

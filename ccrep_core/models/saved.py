@@ -13,7 +13,7 @@ from ccrep_core.models.trees import Array
 
 FORMAT = 1
 
-Config = TypeVar("Config", bound=msgspec.Struct)
+Config = TypeVar("Config")
 
 
 def write_config(folder: Path, config: msgspec.Struct) -> None:
@@ -31,6 +31,17 @@ def read_config(folder: Path, kind: type[Config]) -> Config:
         return msgspec.convert(fields, kind)
     except (OSError, msgspec.DecodeError) as error:
         raise CcrepError(f"{folder} is not a trained model: {error}") from None
+
+
+def write_json(folder: Path, name: str, value: object) -> None:
+    (folder / f"{name}.json").write_bytes(msgspec.json.encode(value))
+
+
+def read_json(folder: Path, name: str, kind: type[Config]) -> Config:
+    try:
+        return msgspec.json.decode((folder / f"{name}.json").read_bytes(), type=kind)
+    except (OSError, msgspec.DecodeError) as error:
+        raise CcrepError(f"{folder} is not a whole trained model: {error}") from None
 
 
 def write_arrays(folder: Path, name: str, arrays: Mapping[str, Array]) -> None:

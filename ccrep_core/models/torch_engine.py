@@ -14,8 +14,8 @@ class TorchEngine:
 
     def __init__(self, device: str) -> None:
         self.name = "cpu-fp32" if device == "cpu" else device
-        self._device = torch.device(device)
-        if not torch.get_device_module(self._device).is_available():
+        self.device = device
+        if not torch.get_device_module(device).is_available():
             raise CcrepError(f"torch finds no {device} device; set CCREP_DEVICE=auto")
 
     def prepare(self, graph: Graph) -> None:
@@ -28,16 +28,16 @@ class TorchEngine:
     def load(self, graph: Graph) -> Run:
         if not self.is_prepared(graph):
             raise UnpreparedError(f"the {graph.name} model is not ready; run `ccrep doctor --fix`")
-        module = graph.build().to(self._device).eval()
+        module = graph.build().to(self.device).eval()
 
         @torch.no_grad()
         def run(*inputs: Array | Tensor) -> tuple[Tensor, ...]:
-            return module(*(torch.as_tensor(array, device=self._device) for array in inputs))
+            return module(*(torch.as_tensor(array, device=self.device) for array in inputs))
 
         return run
 
     def zeros(self, shape: tuple[int, ...]) -> Tensor:
-        return torch.zeros(shape, device=self._device)
+        return torch.zeros(shape, device=self.device)
 
     def to_numpy(self, array: Tensor) -> Array:
         return array.cpu().numpy()

@@ -23,6 +23,7 @@ from ccrep_core.change.sources import (
 )
 from ccrep_core.errors import CcrepError
 from ccrep_core.service.backtesting import Backtest, backtest
+from ccrep_core.service.embedding import embed
 from ccrep_core.service.indexing import index
 from ccrep_core.service.results import Review, Suggestions
 from ccrep_core.service.reviewing import review
@@ -41,6 +42,7 @@ __all__ = [
     "commit",
     "commit_range",
     "current_work",
+    "embed",
     "index",
     "open_repository",
     "patch",

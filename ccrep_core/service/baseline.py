@@ -54,8 +54,8 @@ class Baselines:
         anchor = next((sha for sha in ancestors if int(sha[:4], 16) % _ANCHOR_EVERY == 0), None)
         if anchor is None or len(ancestors) < _FEWEST_COMMITS:
             return Baseline()
-        model = InferenceClient(self._settings).status().review_model
-        name = cache_name(self._repository, self._settings, model)
+        status = InferenceClient(self._settings).status()
+        name = cache_name(self._repository, self._settings, status.review_model)
         baselines = CommitCache(self._repository, f"baselines-{name}", Baseline)
         if known := baselines.get([anchor]):
             return known[anchor]
@@ -63,7 +63,7 @@ class Baselines:
         length = min(_COMMITS_SCORED, self._settings.history_window)
         if only_if_quick:
             needed = window(self._repository, anchor, length)
-            if len(needed) - len(scores.get(needed)) > _QUICK_COMMITS:
+            if len(needed) - len(scores.get(needed)) > _QUICK_COMMITS * status.scores_quickly:
                 return None
         timeline = Timeline(
             self._repository, anchor, length, self._settings.history_window, progress

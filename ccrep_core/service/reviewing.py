@@ -79,9 +79,9 @@ def _without_paths(source: Source, patterns: Sequence[str]) -> Source:
 
 
 def _correctness(change: Change, assessment: Assessment, baseline: Baseline) -> PatchCorrectness:
-    is_local = baseline.share_held is not None
-    usual = round(baseline.share_held or assessment.usual_correctness, 4)
-    among: Among = "repository" if is_local else "training set"
+    held = baseline.share_held
+    usual = round(assessment.usual_correctness if held is None else held, 4)
+    among: Among = "training set" if held is None else "repository"
     if not edits_existing_source(change):
         return PatchCorrectness(None, "no existing source code is edited", usual, among)
     probability = float(baseline.fix_calibration(assessment.logits.correctness))

@@ -12,7 +12,7 @@ from ccrep_core.models.saved import read_config
 from ccrep_core.settings import load_settings
 from ccrep_core.tasks.messages.config import MessagesConfig
 from ccrep_core.tasks.review.config import ReviewConfig
-from ccrep_core.training.mine_messages import MessageRow
+from ccrep_core.training.mine_messages import MessageRow, is_supported
 from ccrep_core.training.mine_reviews import ReviewRow
 from ccrep_core.training.rows import read_mined
 from ccrep_core.training.tested_patches import read_patches
@@ -46,7 +46,7 @@ def messages_preset(run: Run, start: Path | None, compiled: bool) -> None:
     config = read_config(WEIGHTS / "messages", MessagesConfig)
     train_messages(
         MessagesConfig(pin(run.backbone)) if run.backbone else config,
-        read_mined(run.data, "messages", "train", MessageRow),
+        [row for row in read_mined(run.data, "messages", "train", MessageRow) if is_supported(row)],
         read_mined(run.data, "messages", "valid", MessageRow),
         run.schedule(_MESSAGES),
         choose_engine(load_settings().device),
@@ -66,7 +66,6 @@ def review_preset(run: Run, patches: Path, issues: Path | None, without: Collect
         read_patches(patches, issues, without=without),
         run.schedule(_REVIEW),
         choose_engine(load_settings().device),
-        run.data / "encodings",
         run.checkpoint("review"),
         run.out,
     )

@@ -1,18 +1,23 @@
-"""Data sets as JSON Lines, plain or compressed."""
+"""Data sets as JSON Lines or CSV, plain or compressed."""
 
+import csv
 import gzip
 import io
 import lzma
+import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
 from ccrep_core.errors import CcrepError
+from ccrep_core.limits import MAX_DIFF_BYTES
 from ccrep_core.text import decode
 
 Row = TypeVar("Row")
+Fields = dict[str, Any]
 
 _DECOMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
     ".gz": gzip.decompress,
@@ -21,17 +26,30 @@ _DECOMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
 
 
 def read_rows(path: Path, kind: type[Row]) -> Iterator[Row]:
+    for line, fields in numbered_fields(path):
+        with at_line(line, path):
+            row = msgspec.convert(fields, kind, strict=False)
+        yield row
+
+
+def numbered_fields(path: Path) -> Iterator[tuple[int, Fields]]:
+    """Each row with the number of its line. Names are in lower case; an empty cell is no field."""
     try:
         data = _DECOMPRESSORS.get(path.suffix.lower(), bytes)(path.read_bytes())
-    except (lzma.LZMAError, gzip.BadGzipFile, EOFError) as error:
+    except (lzma.LZMAError, gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise CcrepError(f"{path} cannot be decompressed: {error}") from None
-    decoder = msgspec.json.Decoder(kind)
-    for number, line in enumerate(io.StringIO(decode(data), newline=None), 1):
-        if line.strip():
-            try:
-                yield decoder.decode(line)
-            except msgspec.DecodeError as error:
-                raise CcrepError(f"line {number} of {path}: {error}") from None
+    text = io.StringIO(decode(data), newline=None)
+    is_table = ".csv" in map(str.lower, path.suffixes[-2:])
+    for line, fields in (_table_rows if is_table else _json_rows)(text, path):
+        yield line, {name.strip().lower(): value for name, value in fields.items()}
+
+
+@contextmanager
+def at_line(line: int, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (msgspec.DecodeError, RecursionError, CcrepError) as error:
+        raise CcrepError(f"line {line} of {path}: {str(error).replace('`$.', '`')}") from None
 
 
 def write_rows(path: Path, rows: Iterable[object]) -> None:
@@ -49,3 +67,25 @@ def read_mined(folder: Path, task: str, split: str, kind: type[Row]) -> list[Row
     raise CcrepError(
         f"{folder} has no {split} rows for {task}; `ccrep mine` seven or more repositories into it"
     )
+
+
+def _json_rows(text: Iterable[str], path: Path) -> Iterator[tuple[int, Fields]]:
+    for number, line in enumerate(text, 1):
+        if line.strip():
+            with at_line(number, path):
+                fields = msgspec.json.decode(line, type=Fields)
+            yield number, fields
+
+
+def _table_rows(text: Iterable[str], path: Path) -> Iterator[tuple[int, Fields]]:
+    csv.field_size_limit(MAX_DIFF_BYTES)
+    reader = csv.reader(text)
+    rows = (cells for cells in reader if "".join(cells).strip())
+    header = next(rows, [])
+    for cells in rows:
+        if len(header) < 2 or len(cells) != len(header):
+            raise CcrepError(
+                f"line {reader.line_num} of {path}: its cells do not match the header;"
+                " put the header first, and commas between cells"
+            )
+        yield reader.line_num, {k: v for k, v in zip(header, cells, strict=True) if v.strip()}

@@ -1,6 +1,6 @@
 """Trains CCRep on cached encodings: to name a subject's words, and to correct the trees."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,14 +13,13 @@ from ccrep_core.models.change_reader import ChangeReader
 from ccrep_core.models.trees import Array
 from ccrep_core.models.verdicts import Verdicts
 from ccrep_core.tasks.review.config import ReviewConfig
-from ccrep_core.tasks.review.reading import Reading, reader_inputs, word_slots
-from ccrep_core.training.reading_cache import ReadingCache
+from ccrep_core.tasks.review.reading import Reader, Reading, Tokenized, reader_inputs, word_slots
 from ccrep_core.training.trainer import Schedule, fit
 
 
 @dataclass(frozen=True)
 class Targets:
-    """For each cached row. `labels` and `offsets` are `[rows, 2]`; an unknown label is NaN."""
+    """For each change. `labels` and `offsets` are `[rows, 2]`; an unknown label is NaN."""
 
     subjects: Sequence[str]
     labels: Array
@@ -29,13 +28,15 @@ class Targets:
 
 
 class ReaderLoss(nn.Module):
-    def __init__(self, reader: ChangeReader, cache: ReadingCache, targets: Targets) -> None:
+    def __init__(
+        self, reader: ChangeReader, read: Callable[[list[int]], list[Reading]], targets: Targets
+    ) -> None:
         super().__init__()
-        self.reader, self._cache, self._targets = reader, cache, targets
+        self.reader, self._read, self._targets = reader, read, targets
         self.bags = [word_slots(text, reader.words.out_features) for text in targets.subjects]
 
     def forward(self, places: list[int]) -> Tensor:
-        verdicts = run_reader(self.reader, [self._cache[place] for place in places])
+        verdicts = run_reader(self.reader, self._read(places))
         bags = np.zeros(verdicts.words.shape, np.float32)
         for row, place in enumerate(places):
             bags[row, self.bags[place]] = 1 / max(len(self.bags[place]), 1)
@@ -64,19 +65,20 @@ def run_reader(reader: ChangeReader, readings: Sequence[Reading]) -> Verdicts[Te
 
 def train_reader(
     config: ReviewConfig,
-    cache: ReadingCache,
+    frozen: Reader,
+    changes: Sequence[Tokenized],
     targets: Targets,
     schedule: Schedule,
     checkpoint: Path,
     accelerator: Accelerator,
 ) -> ChangeReader:
     rows = range(len(targets.subjects))
-    tokens = np.concatenate([cache[place].code for place in rows[:: len(rows) // 200 + 1]])
+    tokens = np.concatenate([one.code for one in frozen.read(changes[:: len(rows) // 200 + 1])])
     torch.manual_seed(schedule.seed)
     reader = ChangeReader(
         tokens.shape[1], config.variant, config.width, config.query_layers, config.subject_words
     )
-    loss = ReaderLoss(reader, cache, targets)
+    loss = ReaderLoss(reader, lambda places: frozen.read([changes[p] for p in places]), targets)
     uses = np.bincount(np.concatenate(loss.bags).astype(int), minlength=config.subject_words) + 1
     with torch.no_grad():
         reader.centre.copy_(torch.tensor(tokens.mean(axis=0, dtype=np.float32)))

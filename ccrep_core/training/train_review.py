@@ -13,14 +13,16 @@ from ccrep_core.models.change_reader import ChangeReader
 from ccrep_core.models.engine import Engine
 from ccrep_core.models.saved import write_arrays, write_config
 from ccrep_core.models.trees import Array, Trees
+from ccrep_core.tasks.encoding import encoder_graph
 from ccrep_core.tasks.review.config import ReviewConfig
 from ccrep_core.tasks.review.dossier import Dossier
 from ccrep_core.tasks.review.features import hunk_features
 from ccrep_core.tasks.review.heads import Features, Heads, SizeAndTrees, probe_inputs, with_one
+from ccrep_core.tasks.review.reading import Reader, Tokenized
 from ccrep_core.training.boosting import fit_trees
+from ccrep_core.training.encoding_cache import CachedEncoder
 from ccrep_core.training.linear import fit_logistic, out_of_fold
 from ccrep_core.training.mine_reviews import ReviewRow
-from ccrep_core.training.reading_cache import ReadingCache
 from ccrep_core.training.review_sample import sample_rows
 from ccrep_core.training.tested_patches import JudgedPatch
 from ccrep_core.training.train_reader import Targets, run_reader, train_reader
@@ -46,16 +48,16 @@ def train_review(
     patches: Sequence[JudgedPatch],
     schedule: Schedule,
     engine: Engine,
-    encodings: Path,
     checkpoint: Path,
     folder: Path,
 ) -> None:
-    def cached(dossiers: Sequence[Dossier]) -> ReadingCache:
-        inputs = [(dossier.change, dossier.description) for dossier in dossiers]
-        return ReadingCache(inputs, config, engine, encodings)
+    frozen = Reader(config, CachedEncoder(engine, encoder_graph(config.backbone, config.layers)))
+
+    def tokenized(dossiers: Sequence[Dossier]) -> list[Tokenized]:
+        return [frozen.tokenize(dossier.change, dossier.description) for dossier in dossiers]
 
     def read(dossiers: Sequence[Dossier]) -> Read:
-        return Read(Features(dossiers), *_verdicts(reader, cached(dossiers), len(dossiers)))
+        return Read(Features(dossiers), *_verdicts(reader, frozen, tokenized(dossiers)))
 
     features, labels = Features([row.dossier for row in train]), labels_of(train)
     is_commit = np.array([not row.is_branch for row in train])
@@ -67,7 +69,8 @@ def train_review(
     picked = [train[place] for place in sample.places]
     reader = train_reader(
         config,
-        cached([row.dossier for row in picked]),
+        frozen,
+        tokenized([row.dossier for row in picked]),
         Targets(
             [r.subject for r in picked],
             labels[sample.places],
@@ -163,10 +166,12 @@ def _hunk_trees(rows: Sequence[ReviewRow]) -> Trees:
 
 
 @torch.no_grad()
-def _verdicts(reader: ChangeReader, cache: ReadingCache, rows: int) -> tuple[Array, Array]:
+def _verdicts(
+    reader: ChangeReader, frozen: Reader, changes: Sequence[Tokenized]
+) -> tuple[Array, Array]:
     batches = [
-        run_reader(reader, [cache[row] for row in range(start, min(start + 16, rows))])
-        for start in range(0, rows, 16)
+        run_reader(reader, frozen.read(changes[start : start + 16]))
+        for start in range(0, len(changes), 16)
     ]
     outcomes = torch.cat([batch.outcomes for batch in batches])
     vectors = torch.cat([torch.hstack([batch.vector, batch.pooled]) for batch in batches])

@@ -1,9 +1,10 @@
 """From a request to ranked subjects."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ccrep_core.models.engine import Engine
+from ccrep_core.tasks.messages.brief import Brief
 from ccrep_core.tasks.messages.drafting import Candidate
 from ccrep_core.tasks.messages.generators import Generator, ask
 from ccrep_core.tasks.messages.proposer import DRAWS, Proposals, Proposer
@@ -22,13 +23,20 @@ class Writer:
         self._proposer, self._ranker = Proposer(folder, reviewer, engine), Ranker.load(folder)
 
     def write(
-        self, request: MessageRequest, generator: Generator | None = None
+        self,
+        request: MessageRequest,
+        generator: Generator | None = None,
+        author: Callable[[Brief], list[str]] | None = None,
     ) -> list[Suggestion]:
+        """An `author` has ranked its own subjects, so those that pass keep its order."""
         proposals, brief = self._proposer.propose(request), request.brief
         found = self._read_off(trivial_subjects(brief), proposals)[:1]
         if generator and not found:
             answers = ask(generator, request, proposals.drafter.salience, proposals.drafter.seed)
             found = self._ranked(proposals.acceptable(proposals.adopt(answers)), proposals)
+        for subject in author(brief) if author and not found else ():
+            if len(found) < request.count:
+                found += self._ranked(proposals.acceptable(proposals.adopt([subject])), proposals)
         found += self._ranked(proposals.usual(), proposals)
         if len(distinct_readings(found, request.prefix)) < request.count:
             more = proposals.draw(DRAWS + 2 * request.count, _ADVENTUROUS)

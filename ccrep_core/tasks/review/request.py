@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from ccrep_core.change.model import Change
 from ccrep_core.tasks.review.dossier import Dossier
 
 
@@ -13,6 +14,10 @@ class ScoreRequest(Struct, frozen=True, tag="score"):
     """`Logits` from the features alone. They are cheap enough for a whole history."""
 
     dossiers: tuple[Dossier, ...]
+
+
+class VectorRequest(Struct, frozen=True, tag="vector"):
+    changes: tuple[Change, ...]
 
 
 class Logits(Struct, frozen=True, array_like=True):

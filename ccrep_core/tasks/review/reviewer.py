@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ccrep_core.change.excerpt import excerpt
 from ccrep_core.change.model import Change
 from ccrep_core.hashing import fingerprint
 from ccrep_core.models.calibration import percentile_of
@@ -14,11 +15,12 @@ from ccrep_core.models.engine import Engine, Graph, Run, source_key
 from ccrep_core.models.saved import read_arrays, read_config
 from ccrep_core.models.trees import Array, sigmoid
 from ccrep_core.models.verdicts import Verdicts
+from ccrep_core.tasks.encoding import encoder_graph, encoder_on
 from ccrep_core.tasks.review.config import ReviewConfig
-from ccrep_core.tasks.review.dossier import Dossier
+from ccrep_core.tasks.review.dossier import EXCERPT_CHARACTERS, Dossier
 from ccrep_core.tasks.review.features import hunk_features
 from ccrep_core.tasks.review.heads import Features, Heads
-from ccrep_core.tasks.review.reading import Reader, Reading, encoder_graph, reader_inputs
+from ccrep_core.tasks.review.reading import Reader, Reading, reader_inputs
 from ccrep_core.tasks.review.request import Assessment, Logits
 
 if TYPE_CHECKING:
@@ -42,7 +44,7 @@ def review_graphs(folder: Path) -> tuple[Graph, Graph]:
 
     weights = fingerprint(folder / "config.json", folder / "ccrep.safetensors")
     code = source_key("change_reader.py", "query_back.py")
-    return encoder_graph(config), Graph("CCRep", f"{weights}-{code}", build)
+    return encoder_graph(config.backbone, config.layers), Graph("CCRep", f"{weights}-{code}", build)
 
 
 class Reviewer:
@@ -56,14 +58,23 @@ class Reviewer:
     @cached_property
     def _networks(self) -> tuple[Reader, Run]:
         """Loaded at first need: scoring a history does without them."""
-        reader = Reader(read_config(self._folder, ReviewConfig), self._engine)
-        return reader, self._engine.load(review_graphs(self._folder)[1])
+        encoder, ccrep = review_graphs(self._folder)
+        reader = Reader(read_config(self._folder, ReviewConfig), encoder_on(self._engine, encoder))
+        return reader, self._engine.load(ccrep)
+
+    def read(self, changes: Sequence[tuple[Change, str]]) -> list[Reading]:
+        reader = self._networks[0]
+        return reader.read([reader.tokenize(*change) for change in changes])
 
     def verdicts(self, changes: Sequence[tuple[Change, str]]) -> Verdicts[Array]:
-        return self.verdicts_on(self._networks[0].read(changes))
+        return self.verdicts_on(self.read(changes))
 
     def verdicts_on(self, readings: Sequence[Reading]) -> Verdicts[Array]:
         return Verdicts(*map(self._engine.to_numpy, self._networks[1](*reader_inputs(readings))))
+
+    def vectors(self, changes: Sequence[Change]) -> Array:
+        excerpts = (excerpt(change, EXCERPT_CHARACTERS, context=2) for change in changes)
+        return self.verdicts([(part, "") for part in excerpts]).vector
 
     def score(self, dossiers: Sequence[Dossier]) -> list[Logits]:
         heads, features = self.heads, Features(dossiers)

@@ -1,0 +1,1 @@
+"""The designs of the CCRep and CoDiSum papers, and their baselines: input and output of each."""

@@ -1,0 +1,1 @@
+"""Trains the designs of the CCRep and CoDiSum papers."""
