@@ -34,8 +34,8 @@ from ccrep_core.training.repositories import read_table
 
 BACKBONE = "answerdotai/ModernBERT-base"  # Trained on code too, and stands in for CodeBERT.
 PROJECTS = ("openstack", "jdt", "go", "platform", "gerrit")
-DEFECT_ROWS = 2000
-LARGE_ROWS = 5000
+DEFECT_ROWS = 1500
+LARGE_ROWS = 4000
 SEEDS = (0, 1)
 
 
@@ -185,10 +185,10 @@ STUDIES: dict[str, Callable[[Bench], Iterator[str]]] = {
     "codisum": lambda bench: bench.messages(*family("codisum")),
     "retrieval": lambda bench: bench.messages("messages-retrieval", "nngen"),
     "patches": lambda bench: bench.patches("cache_small", STARRED_FIRST, None, SEEDS),
-    "grouped": lambda bench: bench.patches("cache_small", STARRED_FIRST[:1], "bug", SEEDS),
-    "large": lambda bench: bench.patches("cache_large", STARRED_FIRST[:1], None, [0], epochs=2),
+    "grouped": lambda bench: bench.patches("cache_small", STARRED_FIRST[:1], "bug", [0]),
+    "large": lambda bench: bench.patches("cache_large", STARRED_FIRST[:1], None, [0], epochs=1),
     "large-grouped": lambda bench: bench.patches(
-        "cache_large", STARRED_FIRST[:1], "bug", [0], epochs=2
+        "cache_large", STARRED_FIRST[:1], "bug", [0], epochs=1
     ),
     "defects": Bench.defects,
     "mcmd": Bench.mcmd,

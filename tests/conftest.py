@@ -58,3 +58,10 @@ def repo(tmp_path):
 def project(repo, models):
     """A few commits in one style, and a staged fix."""
     return repo.with_project()
+
+
+@pytest.fixture(scope="session")
+def backbone(tmp_path_factory):
+    from tiny_designs import make_backbone
+
+    return make_backbone(tmp_path_factory.mktemp("backbone"))

@@ -46,7 +46,7 @@ def test_what_the_change_shows_is_grounded(subject):
 )
 def test_anything_else_is_not_unless_it_was_typed(claim):
     assert Grounds(CHANGE).unfounded(f"Handle {claim} well")
-    assert not Grounds(CHANGE, typed=f"Handle {claim}").unfounded(f"Handle {claim} well")
+    assert not Grounds(CHANGE).with_text(f"Handle {claim}").unfounded(f"Handle {claim} well")
 
 
 def test_rewordings_are_one_reading():

@@ -14,7 +14,7 @@ from ccrep_core.models.backbones import fetch
 from ccrep_core.models.saved import read_arrays, read_config
 from ccrep_core.service.context import settings_for
 from ccrep_core.tasks.review.config import ReviewConfig
-from ccrep_core.training.trainer import Schedule, fit, new_accelerator
+from ccrep_core.training.trainer import Judge, Schedule, fit, new_accelerator
 
 TINY = {
     "hidden_size": 32,
@@ -158,3 +158,18 @@ def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
         fit(broken, rows, schedule, tmp_path / "broken", new_accelerator())
     fit(resumed, rows, schedule, tmp_path / "broken", new_accelerator())
     assert resumed.slope.item() == whole.slope.item() == pytest.approx(3, abs=0.2)
+
+
+def test_training_stops_early_and_keeps_the_best_pass_even_after_a_resume(tmp_path):
+    schedule, seen = Schedule(examples=900, rate=0.5, batch=1, micro_batch=1), []
+
+    def train(model):
+        def nearness_to_one():
+            seen.append(model.slope.item())
+            return -abs(seen[-1] - 1)
+
+        judge = Judge(nearness_to_one, patience=2)
+        fit(model, [1.0] * 3, schedule, tmp_path / "run", new_accelerator(), judge=judge)
+        return model.slope.item()
+
+    assert train(Line()) == train(Line()) == seen[-3] == min(seen, key=lambda x: abs(x - 1))

@@ -65,7 +65,7 @@ def _file(lines: list[str], is_split: bool) -> FileChange:
 
 
 def _hunks(lines: list[str], is_split: bool) -> Iterator[Hunk]:
-    heading, body, start = "", [], 1
+    heading, body, start = "", list[str](), 1
     for number, line in enumerate([*lines, "@@ -0 +0 @@"], 1):
         if header := HUNK_HEADER.match(line):
             if body:

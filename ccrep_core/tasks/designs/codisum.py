@@ -31,7 +31,7 @@ class Abstracted(NamedTuple):
 
 
 class Summarizer(Network[Abstracted]):
-    def __init__(self, design: CodisumDesign, vocabulary: Vocabulary) -> None:
+    def __init__(self, design: CodisumDesign, vocabulary: Vocabulary, _encode: None) -> None:
         super().__init__()
         self._design, self.vocabulary = design, vocabulary
         self.model = Codisum(

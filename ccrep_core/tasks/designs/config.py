@@ -120,8 +120,8 @@ class NngenDesign(Settings, frozen=True, kw_only=True, tag="nngen"):
 
 
 class RetrievalDesign(Settings, frozen=True, kw_only=True, tag="retrieval"):
-    neighbours: Count = 20
-    sharpness: Annotated[float, Meta(ge=0, le=100)] = 10
+    neighbours: Count = 12
+    queries: Count = 8000
 
 
 class LapredictDesign(Settings, frozen=True, kw_only=True, tag="lapredict"):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -39,6 +39,7 @@ class Speller:
 
     def __init__(self, design: LstmDesign | CopyDesign, tokenizer: Tokenizer) -> None:
         self._design, self._tokenizer = design, tokenizer
+        self._bpe: Any = tokenizer.bpe
 
     def names(self, tokens: Tokens) -> Names:
         abstracts = isinstance(self._design, CopyDesign) and self._design.placeholders
@@ -70,14 +71,18 @@ class Speller:
     def message(self, symbols: Sequence[str], names: Names) -> str:
         if isinstance(self._design, LstmDesign):
             return unspaced(" ".join(symbols))
-        bpe, words = self._tokenizer.bpe, []
+        words = []
         for are_names, run in groupby(symbols, is_placeholder):
             parts = list(run)
-            words += parts if are_names else pieces(bpe.decode([*map(bpe.token_to_id, parts)]))
+            words += (
+                parts
+                if are_names
+                else pieces(self._bpe.decode([*map(self._bpe.token_to_id, parts)]))
+            )
         return unspaced(" ".join(names.restore(words)))
 
     def _parts(self, word: str) -> list[str]:
-        return [*map(self._tokenizer.bpe.id_to_token, self._tokenizer.word_ids(word))]
+        return [*map(self._bpe.id_to_token, self._tokenizer.word_ids(word))]
 
 
 class Generator(Network[Described]):

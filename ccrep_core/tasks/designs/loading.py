@@ -51,8 +51,10 @@ def load_system(folder: Path, engine: Engine, encode: Encode | None = None) -> S
     design = read_design(folder)
     if isinstance(design, LapredictDesign):
         return Lapredict.load(folder)
-    if isinstance(design, NngenDesign | RetrievalDesign):
-        return retriever(design, Archive.load(folder))
+    if isinstance(design, NngenDesign):
+        return Nngen(design, Archive.load(folder))
+    if isinstance(design, RetrievalDesign):
+        return Retrieval.load(design, folder)
     from ccrep_core.tasks.designs.vocabulary import Vocabulary
 
     for graph in design_graphs(folder):
@@ -60,10 +62,6 @@ def load_system(folder: Path, engine: Engine, encode: Encode | None = None) -> S
     network = new_network(design, Vocabulary.load(folder), encode)
     network.load(folder)
     return network.to(engine.device).eval()
-
-
-def retriever(design: NngenDesign | RetrievalDesign, archive: Archive) -> System:
-    return Nngen(design, archive) if isinstance(design, NngenDesign) else Retrieval(design, archive)
 
 
 def new_network(
@@ -79,4 +77,4 @@ def new_network(
     if isinstance(design, CodisumDesign):
         kind = Summarizer
     vocabulary = words if isinstance(words, Vocabulary) else kind.vocabulary_of(design, words)
-    return kind(design, vocabulary) if kind is Summarizer else kind(design, vocabulary, encode)
+    return kind(design, vocabulary, encode)

@@ -77,8 +77,7 @@ class Claims:
             version not in self._added for version in re.findall(r" to v?(\d[\d.]*\d)", summary)
         )
         has_tests, has_code = Role.TEST in self._roles, self._edits_code
-        only_tests = self._roles == {Role.TEST}
-        only_prose = not has_code and self._roles <= _PROSE
+        only_tests, only_prose = self.plainest_type == "test", self.plainest_type == "docs"
         doubts = [
             verb == "add" and (self._growth < 0.5 or (bool(named) and not is_new)),
             verb == "remove" and not (named & self._gone if named else self._growth < 0.4),
@@ -101,6 +100,15 @@ class Claims:
             "adds_the_new": verb == "add" and is_new,
             "adds": verb == "add",
             "fixes": verb == "fix",
+            "removes": verb == "remove",
+            "updates": first.startswith("updat"),
+            "typed_fix": type_of(label) == "fix",
+            "typed_feature": type_of(label) == "feat",
+            "typed_plainly": type_of(label) in ("build", "chore", "ci", "docs", "test"),
+            "says_test": "test" in summary,
+            "says_docs": "doc" in label + summary,
+            "has_tests": has_tests,
+            "growth": self._growth,
             "denies": verb == "deny",
             "other_verb": verb is None,
             "tests_not_code": has_code and bool(_TESTS.search(summary)),
@@ -113,7 +121,7 @@ class Claims:
 
     def refutes_label(self, label: str) -> bool:
         """Whether the label names a kind of change that the files rule out."""
-        kind = re.split(r"\W", label.lower())[0]
+        kind = type_of(label)
         if kind in ("ci", "test", "tests"):
             is_there = self._has_ci if kind == "ci" else bool(self._roles & _TESTING)
             return self._edits_code or not is_there
@@ -136,6 +144,11 @@ class Claims:
         if not self._edits_code and self._roles <= _PROSE:
             return "docs"
         return "test" if self._roles == {Role.TEST} else "chore"
+
+
+def type_of(subject: str) -> str:
+    """The first word of its label, such as `fix` of `fix(pool): `."""
+    return re.split(r"\W", split_label(subject + "x")[0].lower())[0]
 
 
 def _code(hunk: Hunk, sign: str) -> str:

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from ccrep_core.change.model import Change
 from ccrep_core.change.roles import Role
 from ccrep_core.history.convention import split_label
 from ccrep_core.tasks.messages.claims import LINKS
 from ccrep_core.tasks.messages.drafting import Candidate
+from ccrep_core.tasks.messages.evidence import Evidence
 from ccrep_core.tasks.messages.readings import stems
 from ccrep_core.tasks.messages.trivial import plainest_verb
 
@@ -23,9 +24,9 @@ _NOT_A_THING = re.compile(
 _KINDS = {Role.TEST: ("tests", "test|spec"), Role.DOC: ("docs", r"doc|readme|guide|\.\w+$")}
 
 
-def fallback_subjects(change: Change, drawn: Sequence[Candidate]) -> list[str]:
+def fallback_subjects(change: Change, evidence: Evidence, drawn: Sequence[Candidate]) -> list[str]:
     """A plain verb with the main file, or with a phrase of the drafts that a line bears out."""
-    places = [stems(passage) for passage in _passages(change)]
+    places = evidence.paths + evidence.headings + evidence.edits
     votes: Counter[str] = Counter()
     for draft in drawn:
         after_verb = split_label(draft.subject)[1].partition(" ")[2]
@@ -42,14 +43,6 @@ def fallback_subjects(change: Change, drawn: Sequence[Candidate]) -> list[str]:
     return subjects + [f"Update {main.name}"] * (
         main.status == "modified" and main.name.isprintable()
     )
-
-
-def _passages(change: Change) -> Iterator[str]:
-    for file in change.files:
-        yield file.path
-        for hunk in file.hunks:
-            yield hunk.heading
-            yield from (line for line in hunk.lines if line[0] != " ")
 
 
 def _kind_of(change: Change, topic: str) -> str:

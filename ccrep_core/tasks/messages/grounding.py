@@ -1,6 +1,7 @@
 """Finds names, versions and numbers in a subject that its change does not back."""
 
 import re
+from copy import copy
 
 from ccrep_core.change.model import Change
 from ccrep_core.change.secrets import BLANK
@@ -21,16 +22,19 @@ _NAME = re.compile(r"[\w$]+")
 class Grounds:
     """The text that a subject may take its specifics from: the change and what the user typed."""
 
-    def __init__(self, change: Change, typed: str = "") -> None:
-        parts = [typed]
+    def __init__(self, change: Change) -> None:
+        parts = []
         for file in change.files:
             parts += [file.path, file.old_path or ""]
             parts += [text for hunk in file.hunks for text in (hunk.heading, hunk.body)]
-        text = "\n".join(parts)
-        self._text = text.lower()
-        self._names = set(_NAME.findall(self._text)) | words(text)
-        self._spellings = dict.fromkeys(_NAME.findall(text))
-        self._versions = set(re.findall(_VERSION, text))
+        self._text, self._spellings = "", dict[str, None]()
+        self._names, self._versions = set[str](), set[str]()
+        self._read("\n".join(parts))
+
+    def with_text(self, typed: str) -> "Grounds":
+        wider = copy(self)
+        wider._read(typed)
+        return wider
 
     def unfounded(self, subject: str) -> list[str]:
         found = [claim for claim in _SPECIFIC.findall(subject) if not self._backs(claim.lower())]
@@ -45,6 +49,12 @@ class Grounds:
             return next((s for s in self._spellings if s.lower() == name[0].lower()), name[0])
 
         return _SPECIFIC.sub(lambda claim: _NAME.sub(as_written, claim[0]), subject)
+
+    def _read(self, text: str) -> None:
+        self._text = f"{text.lower()}\n{self._text}"
+        self._names = self._names | set(_NAME.findall(text.lower())) | words(text)
+        self._spellings = dict.fromkeys(_NAME.findall(text)) | self._spellings
+        self._versions = self._versions | set(re.findall(_VERSION, text))
 
     def _backs(self, claim: str) -> bool:
         if version := re.match(_VERSION, claim):

@@ -42,7 +42,8 @@ def grams_of(words: Sequence[str]) -> Grams:
 def bleu(written: Grams, reference: Grams) -> float:
     """BLEU-4 with one added to the counts of longer runs, and to both lengths."""
     precisions = (
-        ((ours & theirs).total() + (n > 0)) / max(ours.total() + (n > 0), 1)
+        (sum(min(ours[g], theirs[g]) for g in ours.keys() & theirs.keys()) + (n > 0))
+        / max(ours.total() + (n > 0), 1)
         for n, (ours, theirs) in enumerate(zip(written, reference, strict=True))
     )
     brevity = min(0, 1 - (reference[0].total() + 1) / (written[0].total() + 1))

@@ -10,17 +10,14 @@ from ccrep_core.change.excerpt import excerpt
 from ccrep_core.history.convention import split_label
 from ccrep_core.models.backbones import fetch, load_tokenizer
 from ccrep_core.models.engine import Engine
-from ccrep_core.models.trees import Array
 from ccrep_core.tasks.messages.brief import Brief
-from ccrep_core.tasks.messages.claims import Claims
 from ccrep_core.tasks.messages.drafting import Candidate, Drafter
 from ccrep_core.tasks.messages.fallbacks import fallback_subjects
 from ccrep_core.tasks.messages.graph import decoder_graph
-from ccrep_core.tasks.messages.grounding import Grounds
 from ccrep_core.tasks.messages.labels import labelled
 from ccrep_core.tasks.messages.request import MessageRequest
 from ccrep_core.tasks.messages.salience import Salience
-from ccrep_core.tasks.messages.signals import Signals
+from ccrep_core.tasks.messages.signals import Findings, Signals
 from ccrep_core.tasks.messages.spelling import Spelling
 from ccrep_core.tasks.messages.tree import TokenTree
 from ccrep_core.tasks.review.dossier import EXCERPT_CHARACTERS
@@ -42,8 +39,7 @@ class _Study:
     """The work on a change that does not depend on what is typed."""
 
     drafter: Drafter
-    claims: Claims
-    word_odds: Array
+    findings: Findings
 
 
 class Proposer:
@@ -63,23 +59,26 @@ class Proposer:
         tree = TokenTree(self._engine, self._run, self._backbone)
         verdicts = self._reviewer.verdicts([(excerpt(brief.change, EXCERPT_CHARACTERS), "")])
         drafter = Drafter(brief, self._salience(brief), tree, self._spelling)
-        return _Study(drafter, Claims(brief.change), verdicts.words[0])
+        return _Study(drafter, Findings(brief, drafter.salience, verdicts.words[0]))
 
 
 class Proposals:
     """The candidates for one request."""
 
     def __init__(self, request: MessageRequest, study: _Study) -> None:
-        self.request, self.drafter, self._claims = request, study.drafter, study.claims
+        self.request, self.drafter, self.findings = request, study.drafter, study.findings
+        self._claims = study.findings.claims
         self.drawn = self.draw(_DRAWS_AFTER_PREFIX if request.prefix else DRAWS, _TEMPERATURE)
-        self.signals = Signals(
-            request, study.drafter.salience, study.claims, study.word_odds, self.drawn
-        )
+        self.signals = Signals(study.findings, request.prefix, self.drawn)
 
     def usual(self) -> list[Candidate]:
         """The model's drafts, and plainer subjects to fall back on."""
         change, prefix = self.request.brief.change, self.request.prefix
-        plain = [] if prefix else self.adopt(fallback_subjects(change, self.drawn))
+        plain = (
+            []
+            if prefix
+            else self.adopt(fallback_subjects(change, self.findings.evidence, self.drawn))
+        )
         own = [draft for draft in self.drawn if not self.signals.is_borrowed(draft.subject)]
         if not prefix:
             own = [replace(d, subject=self._claims.relabel(d.subject)) for d in own]
@@ -109,7 +108,7 @@ class Proposals:
         `known` is text that is true of the change, though not in it.
         """
         convention, prefix = self.request.convention, self.request.prefix
-        grounds = Grounds(self.request.brief.change, f"{prefix}\n{known}")
+        grounds = self._claims.grounds.with_text(f"{prefix}\n{known}")
         kept: dict[str, Candidate] = {}
         for candidate in sorted(candidates, key=lambda candidate: -sum(candidate.odds)):
             respelled = grounds.respell(candidate.subject)

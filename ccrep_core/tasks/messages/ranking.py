@@ -1,6 +1,5 @@
 """Chooses among candidate subjects, and says how sure that choice is."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ccrep_core.models.saved import read_arrays, write_arrays
+from ccrep_core.models.trees import sigmoid
 
 # How much ROUGE-L, from 0 to 1, a sure truth is worth beside a sure falsehood.
 WORTH_OF_TRUTH = 0.35
@@ -47,7 +47,7 @@ class Ranker:
         write_arrays(folder, "ranker", arrays)
 
     def __call__(self, signals: Weights) -> Verdict:
-        confidence = 0.5 + 0.5 * math.tanh(_linear(self.truth, signals) / 2)
+        confidence = float(sigmoid(_linear(self.truth, signals)))
         return Verdict(_linear(self.overlap, signals) + WORTH_OF_TRUTH * confidence, confidence)
 
 

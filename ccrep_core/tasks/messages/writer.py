@@ -11,7 +11,7 @@ from ccrep_core.tasks.messages.proposer import DRAWS, Proposals, Proposer
 from ccrep_core.tasks.messages.ranking import Ranker
 from ccrep_core.tasks.messages.readings import distinct_readings
 from ccrep_core.tasks.messages.request import MessageRequest, Suggestion
-from ccrep_core.tasks.messages.trivial import plain_summary, trivial_subjects
+from ccrep_core.tasks.messages.trivial import plain_summary
 from ccrep_core.tasks.review.reviewer import Reviewer
 
 _ADVENTUROUS = 1.3
@@ -30,7 +30,7 @@ class Writer:
     ) -> list[Suggestion]:
         """An `author` has ranked its own subjects, so those that pass keep its order."""
         proposals, brief = self._proposer.propose(request), request.brief
-        found = self._read_off(trivial_subjects(brief), proposals)[:1]
+        found = self._read_off(proposals.findings.trivial, proposals)[:1]
         if generator and not found:
             answers = ask(generator, request, proposals.drafter.salience, proposals.drafter.seed)
             found = self._ranked(proposals.acceptable(proposals.adopt(answers)), proposals)

@@ -30,10 +30,11 @@ from ccrep_core.tasks.designs.config import (
     RetrievalDesign,
 )
 from ccrep_core.tasks.designs.example import Example
-from ccrep_core.tasks.designs.lapredict import Lapredict
-from ccrep_core.tasks.designs.loading import NetworkDesign, System, new_network, retriever
+from ccrep_core.tasks.designs.loading import NetworkDesign, System, new_network
+from ccrep_core.tasks.designs.nngen import Nngen
 from ccrep_core.tasks.encoding import encoder_graph
 from ccrep_core.tasks.messages.overlap import b_norm
+from ccrep_core.training.designs.baselines import fit_lapredict, fit_retrieval
 from ccrep_core.training.designs.data import Data
 from ccrep_core.training.encoding_cache import CachedEncoder
 
@@ -67,9 +68,11 @@ def train_design(
         design = replace(design, backbone=pin(design.backbone.name))
     system: System | None
     if isinstance(design, LapredictDesign):
-        system = _fit_lapredict(train)
-    elif isinstance(design, NngenDesign | RetrievalDesign):
-        system = retriever(design, Archive.of(train))
+        system = fit_lapredict(train)
+    elif isinstance(design, NngenDesign):
+        system = Nngen(design, Archive.of(train))
+    elif isinstance(design, RetrievalDesign):
+        system = fit_retrieval(design, train)
     else:
         system = _fit_network(design, train, valid, folder, engine)
     if system is None:
@@ -78,15 +81,8 @@ def train_design(
     system.save(folder)
     if design.task != "messages":  # What a served score is compared with.
         logits = np.array(system.predict(_sample(train, _ROWS_SAMPLED)))
-        share = np.mean([example.label for example in train])
+        share = np.array(fmean(example.label for example in train))
         write_arrays(folder, "usual", {"quantiles": np.array(quantiles_of(logits)), "share": share})
-
-
-def _fit_lapredict(train: Sequence[Example]) -> Lapredict:
-    from ccrep_core.training.linear import fit_logistic
-
-    inputs = np.array([[example.added, 1] for example in train], float)
-    return Lapredict(fit_logistic(inputs, np.array([example.label for example in train])))
 
 
 def _fit_network(
