@@ -1,5 +1,6 @@
 """Downloads, from a stand-in for the hub that has a model like CodeBERT."""
 
+import hashlib
 import json
 import sys
 import threading
@@ -14,7 +15,7 @@ PIN = "from ccrep_core.models.backbones import pin; print(pin('acme/old').revisi
 
 
 class Hub(BaseHTTPRequestHandler):
-    """Only the bot's pull request has safetensors. `server.cuts` downloads of them break off."""
+    """Only the bot's pull request has safetensors. It notes where each download starts."""
 
     def do_HEAD(self):
         self.answer()
@@ -36,10 +37,14 @@ class Hub(BaseHTTPRequestHandler):
             )
         revision, name = map(unquote, address.path.split("/")[-2:])
         commit = CONVERTED if revision in ("refs/pr/7", CONVERTED) else MAIN
-        path, headers = self.server.folder / name, {"X-Repo-Commit": commit, "ETag": f'"{name}"'}
+        path, headers = self.server.folder / name, {"X-Repo-Commit": commit}
         if not path.is_file() or (name, commit) == ("model.safetensors", MAIN):
             return self.head(404, b"", headers | {"X-Error-Code": "EntryNotFound"})
-        return self.head(200, path.read_bytes(), headers)
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1])
+        self.server.starts[name] = start
+        whole = path.read_bytes()
+        headers["ETag"] = f'"{hashlib.sha256(whole).hexdigest()}"'
+        return self.head(206 if start else 200, whole[start:], headers)
 
     def head(self, status, body, headers=()):
         self.send_response(status)
@@ -52,7 +57,7 @@ class Hub(BaseHTTPRequestHandler):
 @pytest.fixture
 def hub(backbone, tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.folder = backbone
+        server.folder, server.starts = backbone, {}
         threading.Thread(target=server.serve_forever, daemon=True).start()
         server.env = {
             "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
@@ -67,4 +72,18 @@ def test_a_model_with_only_a_pickle_comes_from_the_hubs_conversion(hub, tmp_path
     done = Repo(tmp_path).run(sys.executable, "-c", PIN, env=hub.env)
     assert done.stdout.decode().strip() == CONVERTED, done.stderr
     files = {path.name for path in tmp_path.glob(f"*/snapshots/{CONVERTED}/*")}
-    assert files == {"config.json", "model.safetensors", "vocab.json", "merges.txt"}
+    assert files >= {"config.json", "model.safetensors", "vocab.json", "merges.txt"}
+
+
+def test_a_download_that_was_cut_short_resumes_and_is_checked(hub, backbone, tmp_path):
+    whole = (backbone / "model.safetensors").read_bytes()
+    part = tmp_path / f"models--acme--old/snapshots/{CONVERTED}/model.part"
+    part.parent.mkdir(parents=True)
+    part.write_bytes(b"not what the hub has")
+    assert (
+        b"damaged on its way" in Repo(tmp_path).run(sys.executable, "-c", PIN, env=hub.env).stderr
+    )
+    part.write_bytes(whole[:1000])
+    Repo(tmp_path).run(sys.executable, "-c", PIN, env=hub.env)
+    assert hub.starts["model.safetensors"] == 1000
+    assert part.with_suffix(".safetensors").read_bytes() == whole

@@ -1,19 +1,16 @@
 """Pretrained models: finding them, downloading them once, and checking their identity."""
 
-import hashlib
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 from tokenizers import Tokenizer
 
 from ccrep_core.errors import CcrepError
+from ccrep_core.hashing import file_sha256
 
 _FILES = ("config.json", "model.safetensors")
 _TOKENIZERS = (("tokenizer.json",), ("vocab.json", "merges.txt"))  # CodeBERT has the second kind.
-_CONVERTER = "SFconvertbot"  # The hub's own account, which adds safetensors in pull requests.
 
 
 class Backbone(Struct, frozen=True):
@@ -85,42 +82,10 @@ def _lacks(folder: Path) -> str | None:
 
 
 def _download(backbone: Backbone) -> Path:
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import RemoteEntryNotFoundError
-    from tqdm import tqdm  # The hub's own bar is silent unless it is on a terminal.
+    from ccrep_core.models.download import download
 
-    def first_found(choices: Iterable[tuple[Sequence[str], str | None]]) -> Path:
-        for names, revision in choices:
-            with suppress(RemoteEntryNotFoundError):
-                for name in names:
-                    path = hf_hub_download(backbone.name, name, revision=revision, tqdm_class=tqdm)
-                return Path(path).parent
-        raise CcrepError(f"{backbone.name} has no {names[-1]}; choose a model that has one")
-
-    try:
-        folder = first_found((_FILES, revision) for revision in _revisions(backbone))
-        return first_found((names, folder.name) for names in _TOKENIZERS)
-    except CcrepError:
-        raise
-    except Exception as error:  # The hub's client raises the errors of several HTTP libraries.
-        raise CcrepError(
-            f"cannot download {backbone.name} ({type(error).__name__}); connect to huggingface.co"
-            " once, or set CCREP_MODELS_DIR to a folder that holds it"
-        ) from error
-
-
-def _revisions(backbone: Backbone) -> Iterator[str | None]:
-    """Where its safetensors may be. An older model's main branch has only a pickle."""
-    yield backbone.revision
-    if backbone.revision is None:
-        from huggingface_hub import get_repo_discussions
-
-        conversions = get_repo_discussions(
-            backbone.name, author=_CONVERTER, discussion_type="pull_request"
-        )
-        yield from (conversion.git_reference for conversion in conversions)
+    return download(backbone.name, backbone.revision, _TOKENIZERS)
 
 
 def _digest(folder: Path) -> str:
-    with (folder / "model.safetensors").open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_sha256(folder / "model.safetensors")
