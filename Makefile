@@ -29,8 +29,11 @@ e2e: $(INSTALLED) $(EDITORS)/bin/code-server vsix  ## Drive real VS Code, Neovim
 	$(BIN)/pip install --quiet --constraint constraints.txt gguf playwright
 	PATH="$(EDITORS)/bin:$$PATH" $(BIN)/pytest -q tests/e2e
 
-bench: $(INSTALLED)  ## Time the commands in the clone at REPO.
-	PYTHONPATH=tests $(BIN)/python benchmarks/latency.py $(or $(REPO),.)
+bench: $(INSTALLED) $(EDITORS)/bin/code-server  ## Time ccrep beside its peers on the clone at REPO.
+	test -x /usr/bin/time || { apt-get update && apt-get install -y time; }
+	$(BIN)/pip install --quiet --constraint constraints.txt gguf
+	PATH="$(CURDIR)/$(BIN):$(EDITORS)/bin:$$PATH" PYTHONPATH=tests \
+		python benchmarks/peers.py $(or $(REPO),.) --device $(or $(DEVICE),cpu)
 
 pins: $(INSTALLED)  ## Record what is installed as the pinned versions.
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt

@@ -1,5 +1,6 @@
 """Settings: the environment, then the repository's `.github/ccrep.toml`, then the user's file."""
 
+import io
 import os
 import re
 import tomllib
@@ -38,7 +39,7 @@ class RepositorySettings(Struct, frozen=True, kw_only=True, forbid_unknown_field
 
 
 class Settings(RepositorySettings, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    device: Literal["auto", "cuda", "mps", "cpu", "cpu-fp32"] = "auto"
+    device: Literal["auto", "cuda", "cuda-compiled", "cuda-fp32", "mps", "cpu", "cpu-fp32"] = "auto"
     idle_minutes: Annotated[float, Meta(gt=0, le=43_200)] = 240
     server_url: str | None = None
     server_token: str | None = None
@@ -102,7 +103,7 @@ def read_values(path: Path, kind: type[RepositorySettings]) -> dict[str, Any]:
 def parse_values(data: bytes, origin: str, kind: type[RepositorySettings]) -> dict[str, Any]:
     if len(data) > MAX_FILE_BYTES:
         raise CcrepError(f"{origin} is too large to be a settings file; remove or shorten it")
-    text = decode(data)
+    text = io.StringIO(decode(data), newline=None).read()
     try:
         values = dict(_in_lower_case(*pair) for pair in tomllib.loads(text).items())
     except (tomllib.TOMLDecodeError, RecursionError) as error:

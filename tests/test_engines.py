@@ -13,6 +13,7 @@ from ccrep_core.models.adapter import load_trained, with_adapter
 from ccrep_core.models.backbones import fetch, load_tokenizer
 from ccrep_core.models.engine import choose_engine
 from ccrep_core.models.saved import read_arrays, read_config
+from ccrep_core.models.torch_engine import TorchEngine
 from ccrep_core.tasks.messages.config import MessagesConfig
 from ccrep_core.tasks.messages.graph import decoder_graph
 from ccrep_core.tasks.messages.tree import Node, TokenTree
@@ -40,25 +41,34 @@ def plain_odds(models):
     return prompt, endings, [row.log_softmax(-1).numpy() for row in logits]
 
 
-@pytest.mark.parametrize(("device", "divergence"), [("cpu-fp32", 1e-4), ("cpu", 0.15)])
-def test_branches_of_the_tree_get_the_plain_models_odds(plain_odds, device, divergence):
+@pytest.mark.parametrize(
+    ("engine", "divergence"),
+    [
+        pytest.param(choose_engine("cpu-fp32"), 1e-4, id="fp32"),
+        pytest.param(choose_engine("cpu"), 0.15, id="8-bit"),
+        pytest.param(TorchEngine("cpu", half=True, compiler="eager"), 0.02, id="as-on-cuda"),
+    ],
+)
+def test_branches_of_the_tree_get_the_plain_models_odds(plain_odds, engine, divergence):
     prompt, endings, expected = plain_odds
-    engine = choose_engine(device)
     tree = TokenTree(engine, engine.load(decoder_graph(MESSAGES)), fetch(CONFIG.backbone))
     (root,) = tree.extend([(Node(), prompt)])
-    for node, odds in zip(tree.extend([(root, e) for e in endings]), expected, strict=True):
+    for node, odds in zip(tree.fork().extend([(root, e) for e in endings]), expected, strict=True):
         assert abs(np.exp(odds) @ (odds - node.next_odds)) < divergence
 
 
-def test_eight_bit_scores_are_close_to_fp32(models):
+@pytest.mark.parametrize(
+    "engine", [choose_engine("cpu"), TorchEngine("cpu", half=True)], ids=["8-bit", "half"]
+)
+def test_fast_scores_are_close_to_fp32(engine, models):
     lines = FIXED_POOL.splitlines()
     changes = [
         change_of("pool.py", "-pass", *(f"+{line}" for line in lines[:n])) for n in (1, 8, 17)
     ]
     dossiers = [dossier_of(change, "Fix a leak", "", Past([])) for change in changes]
     fast, plain = (
-        Reviewer(WEIGHTS / "review", choose_engine(device)).assess(dossiers)
-        for device in ("cpu", "cpu-fp32")
+        Reviewer(WEIGHTS / "review", one).assess(dossiers)
+        for one in (engine, choose_engine("cpu-fp32"))
     )
     for quick, exact in zip(fast, plain, strict=True):
         assert astuple(quick.logits) == pytest.approx(astuple(exact.logits), abs=0.08)

@@ -83,6 +83,8 @@ def test_a_series_is_one_change_with_the_first_message(repo):
         (PATCH.partition("+++ new")[0], "line 5"),
         (PATCH + "+one more\n", "line 5"),
         ("diff --cc x\n", "combined"),
+        (PATCH.replace("@@ -", "\x1b[36m@@ -"), "colour"),
+        pytest.param("--- a\n+++ b\n" * 200_001, "200,000 files", id="too-many-files"),
     ],
 )
 def test_what_is_no_whole_patch_is_refused(text, cause):

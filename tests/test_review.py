@@ -5,6 +5,7 @@ from support import POOL, busy_history
 from ccrep_core import service
 from ccrep_core.history.past import Past
 from ccrep_core.inference.client import InferenceClient
+from ccrep_core.service.baseline import Baseline, Baselines
 from ccrep_core.settings import Settings
 from ccrep_core.tasks.review.dossier import dossier_of
 
@@ -102,3 +103,9 @@ def test_the_repositorys_own_past_ranks_and_calibrates_and_its_future_does_not(
     assert risk["probability"] > 0.4  # Here every large commit needed a fix.
     fixes = found["patch_correctness"]  # And one fix in four was fixed again.
     assert (fixes["among"], fixes["usual"]) == ("repository", pytest.approx(0.75, abs=0.02))
+
+
+def test_a_repository_in_which_no_fix_held_is_told_so(project, monkeypatch):
+    monkeypatch.setattr(Baselines, "at", lambda *_, **__: Baseline(share_held=0.0))
+    correctness = service.review(service.staged(project.open())).patch_correctness
+    assert (correctness.usual, correctness.among) == (0, "repository")

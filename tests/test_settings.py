@@ -1,7 +1,7 @@
 import pytest
 
 from ccrep_core.errors import CcrepError
-from ccrep_core.settings import load_settings, shared_values
+from ccrep_core.settings import Settings, load_settings, shared_values
 
 
 @pytest.fixture
@@ -19,12 +19,18 @@ def test_the_environment_beats_the_repository_which_beats_the_user(repo, user_fi
 
 
 @pytest.mark.parametrize(
-    "name", ["server_url", "generator_url", "generator_model", "message_model", "review_model"]
+    "name", [name for name in Settings.__struct_fields__ if name.endswith(("_url", "_model"))]
 )
 def test_a_repository_can_name_no_server_or_model(repo, name):
     repo.write({".github/ccrep.toml": f'{name} = "https://example.com"'})
     with pytest.raises(CcrepError, match=f"may not set `{name}`"):
         load_settings(shared_values(repo.path))
+
+
+@pytest.mark.parametrize("line_end", ["\r", "\r\n"])
+def test_any_line_end_will_do(user_file, line_end):
+    user_file.write_bytes(line_end.join(["# Mine", 'style = "area"', ""]).encode())
+    assert load_settings().style == "area"
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from ccrep_core.change.model import (
     Status,
     file_change,
     refuse_oversized,
+    refuse_too_many,
 )
 from ccrep_core.errors import CcrepError
 
@@ -44,10 +45,11 @@ class Commit(Struct, frozen=True):
 
 def read_diff(repository: Repository, *sides: str) -> Change:
     """`sides` are `git diff`'s: `--cached` with an optional commit, or two trees."""
-    output = bytearray()
+    output, files = bytearray(), 0
     for chunk in repository.stream("diff", *_FLAGS, "-U3", *sides, "--"):
         output += chunk
         refuse_oversized(len(output))
+        refuse_too_many(files := files + chunk.count(b"\0:"))
     return _parse_diff(bytes(output))
 
 

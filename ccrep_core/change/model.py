@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ccrep_core.change.roles import Role, role_of_path
 from ccrep_core.errors import CcrepError
-from ccrep_core.limits import MAX_DIFF_BYTES
+from ccrep_core.limits import MAX_DIFF_BYTES, MAX_FILES
 
 Status = Literal["added", "modified", "deleted", "renamed"]
 
@@ -94,6 +94,11 @@ def file_change(
 def refuse_oversized(size: int) -> None:
     if size > MAX_DIFF_BYTES:
         raise CcrepError(f"the diff is over {MAX_DIFF_BYTES >> 20} MiB; split the change")
+
+
+def refuse_too_many(files: int) -> None:
+    if files > MAX_FILES:
+        raise CcrepError(f"the change has over {MAX_FILES:,} files; split it")
 
 
 def _is_minified(hunks: Sequence[Hunk]) -> bool:

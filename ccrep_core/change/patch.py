@@ -14,6 +14,7 @@ from ccrep_core.change.model import (
     Hunk,
     Status,
     file_change,
+    refuse_too_many,
 )
 from ccrep_core.errors import CcrepError
 
@@ -48,6 +49,8 @@ class _Section:
 
 
 def parse_patch(text: str) -> Change:
+    if re.search(r"^\x1b\[[\d;]*m(diff |--- |@@ -)", text, re.MULTILINE):
+        raise CcrepError("that patch has a terminal's colour codes; make it with --no-color")
     lines = re.sub(r"\r+\n", "\n", text).removesuffix("\n").split("\n")
     sections: list[_Section] = []
     in_git_header, at = False, 0
@@ -76,6 +79,7 @@ def parse_patch(text: str) -> Change:
             in_git_header, at = False, at + 1
         elif line.strip():
             in_git_header = False
+        refuse_too_many(len(sections))
         at += 1
     edited = (section for section in sections if section.hunks or section.fields or section.binary)
     files = [file for file in map(_finish, edited) if file.path]

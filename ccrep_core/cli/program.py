@@ -1,5 +1,6 @@
 """What ccrep's programs share: UTF-8 output, and failures as one line with exit status 1."""
 
+import errno
 import io
 import sys
 from typing import Any
@@ -9,6 +10,7 @@ import click
 from ccrep_core.errors import CcrepError
 from ccrep_core.text import printable
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _EXTRAS = {
     **dict.fromkeys(["accelerate", "lightgbm", "nltk", "sklearn", "tensorboard"], "train"),
     **dict.fromkeys(["dbos", "flask", "github", "prometheus_client", "waitress"], "github"),
@@ -31,7 +33,10 @@ class Program(click.Group):
             if not (extra := _EXTRAS.get(error.name or "")):
                 raise
             cause = f"this needs the `{extra}` extra; in ccrep's folder, `pip install '.[{extra}]'`"
-        except (CcrepError, OSError) as error:
+        except CcrepError as error:
             cause = str(error)
+        except OSError as error:
+            is_full = error.errno in _NO_ROOM or "No usable temporary directory" in str(error)
+            cause = f"{error}; free some disk space" if is_full else str(error)
         click.echo(f"ccrep: {printable(cause)}", err=True)
         sys.exit(1)

@@ -11,9 +11,7 @@ from tqdm import tqdm
 
 from ccrep_core import service
 from ccrep_core.models.metrics import interval
-from ccrep_core.service.context import context_of
 from ccrep_core.settings import Settings
-from ccrep_core.tasks.messages.brief import brief_of
 from ccrep_core.tasks.messages.grounding import Grounds
 from ccrep_core.tasks.messages.overlap import rouge_l
 from ccrep_core.tasks.messages.request import Suggestion
@@ -45,8 +43,7 @@ def run_cases(table: Path, clones: str, settings: Settings, *, typing: bool) -> 
         suggester = service.Suggester(source, settings)
         found = suggester.suggest(count=3).suggestions
         reference = re.sub(r"\s*\(#\d+\)", "", source.message.partition("\n")[0]).strip()
-        past, convention = context_of(source, settings).past, suggester.convention
-        similar = brief_of(source.change, source.author, past).precedent.similar
+        convention, similar = suggester.convention, suggester.brief.precedent.similar
         has_habits = {convention.form, convention.capital, convention.full_stop} != {None}
         yield Case(
             name,

@@ -53,11 +53,15 @@ class CommitCache(Generic[Record]):
                 " WHERE sha IN (SELECT value FROM json_each(?))",
                 [msgspec.json.encode(shas).decode()],
             ).fetchall()
-        return {
-            sha: self._decoder.decode(data)
-            for sha, data, checksum in rows
-            if isinstance(data, bytes) and zlib.crc32(data, zlib.crc32(sha.encode())) == checksum
-        }
+        try:
+            return {
+                sha: self._decoder.decode(data)
+                for sha, data, checksum in rows
+                if isinstance(data, bytes)
+                and zlib.crc32(data, zlib.crc32(sha.encode())) == checksum
+            }
+        except msgspec.DecodeError:  # Something other than ccrep wrote them.
+            return {}
 
     def put(self, records: Mapping[str, Record]) -> None:
         encoded = ((sha, msgspec.msgpack.encode(record)) for sha, record in records.items())

@@ -20,7 +20,6 @@ class Encoder(nn.Module):
             folder,
             config=config,
             dtype=torch.float32,
-            attn_implementation="eager",
             use_safetensors=True,
         )
         self.model.pooler = None  # Nothing reads it, and several processes cannot train around it.

@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -34,19 +34,37 @@ class UnpreparedError(CcrepError):
 
 @dataclass(frozen=True)
 class Graph:
-    """A model to run. `key` changes whenever its weights or its code do."""
+    """A model to run. `key` changes whenever its weights or its code do.
+
+    One that may be quantized also runs in half precision.
+    """
 
     name: str
     key: str
     build: "Callable[[], nn.Module]"
     backbone: Backbone | None = None
     quantize: bool = False
+    is_decoder: bool = False
+
+
+class Step(NamedTuple):
+    """The shape of a decoding step: its new tokens, and the slots of its cache."""
+
+    tokens: int
+    slots: int
+
+    def fits(
+        self, ids: Native, _positions: Native, mask: Native, wanted: Native, *_: Native
+    ) -> bool:
+        """Whether these inputs of a `TreeDecoder` have it."""
+        return len(ids) == len(wanted) == self.tokens == mask.shape[1] - self.slots
 
 
 class Engine(Protocol):
     name: str
     device: str  # Where torch modules that work with this engine belong.
     padded_tokens: int  # How many tokens an encoder call may take, once there is padding in it.
+    fixed_step: Step | None  # The shape to pad decoding steps to, where that is faster.
 
     def prepare(self, graph: Graph) -> None:
         """Does the slow work that is needed once on a machine."""
@@ -68,7 +86,7 @@ def choose_engine(device: str = "auto") -> Engine:
         return OnnxEngine()
     from ccrep_core.models.torch_engine import TorchEngine
 
-    return TorchEngine(device.removesuffix("-fp32"))
+    return TorchEngine.named(device)
 
 
 def source_key(*modules: str) -> str:
@@ -94,6 +112,7 @@ def _best_device() -> str:
 class OnnxEngine:
     name = device = "cpu"
     padded_tokens = 0  # One sequence already fills a CPU, so padding would be pure waste.
+    fixed_step: Step | None = None
 
     def prepare(self, graph: Graph) -> None:
         from filelock import FileLock

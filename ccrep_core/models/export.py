@@ -25,6 +25,12 @@ def export(graph: Graph, folder: Path) -> None:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     module: Any = graph.build().eval()
     print(f"Preparing the {graph.name} model for this CPU (once)...", file=sys.stderr)
+    for part in module.modules():
+        if (
+            isinstance(part, transformers.PreTrainedModel)
+            and part.config._attn_implementation == "sdpa"
+        ):
+            part.set_attn_implementation("eager")  # The fused kernel exports as a slower graph.
     example = module.example()
     inputs = tuple(tensor for tensor, _ in example)
     shapes: Any = torch.export.ShapesCollection()

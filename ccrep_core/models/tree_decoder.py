@@ -26,10 +26,16 @@ def _attend(
     **_unused: Any,
 ) -> tuple[Tensor, None]:
     # query: [1, H, T, D]; key, value: [1, G, T, D]; past: [G, P, D] each; mask: [1, 1, T, P + T]
-    # Past and new keys are scored apart, and heads are grouped, so the cache is never copied.
     past_key, past_value = past[2 * module.layer_idx : 2 * module.layer_idx + 2]
     key, value = key[0], value[0]
     produced += [key, value]
+    if not torch.compiler.is_exporting():  # torch has a fused kernel.
+        key, value = (
+            torch.cat(pair, dim=1)[None] for pair in ((past_key, key), (past_value, value))
+        )
+        fused = nn.functional.scaled_dot_product_attention
+        return fused(query, key, value, mask, scale=scaling, enable_gqa=True).transpose(1, 2), None
+    # Past and new keys are scored apart, and heads are grouped, so the cache is never copied.
     _, heads, tokens, size = query.shape
     groups, cached, _ = past_key.shape
     grouped = (query[0] * scaling).reshape(groups, -1, size)
@@ -66,7 +72,9 @@ class TreeDecoder(nn.Module):
             produced=produced,
         ).last_hidden_state
         logits = self.head(hidden.index_select(1, wanted))[0]
-        return logits.log_softmax(-1), torch.stack(produced)  # [K, V], [2 * layers, G, T, D]
+        return logits.float().log_softmax(-1), torch.stack(
+            produced
+        )  # [K, V], [2 * layers, G, T, D]
 
     def example(self) -> list[tuple[Tensor, list[int]]]:
         config = self.body.config

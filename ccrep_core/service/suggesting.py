@@ -25,7 +25,7 @@ class Suggester:
         context = context_of(source, settings)
         self.source, self.complete = source, context.past.complete
         self.convention = find_convention(context.past, context.settings)
-        self._brief = brief_of(source.change, source.author, context.past)
+        self.brief = brief_of(source.change, source.author, context.past)
         self._client = InferenceClient(context.settings, may_prepare=may_prepare)
         self._ticket = _branch_ticket(source, self.convention)
         if not self.complete:
@@ -38,7 +38,7 @@ class Suggester:
             before = ""
         room = self.convention.max_length - len(before) - len(after)
         request = MessageRequest(
-            self._brief, replace(self.convention, max_length=room), prefix[len(before) :], count
+            self.brief, replace(self.convention, max_length=room), prefix[len(before) :], count
         )
         text = body_of(self.source.change) if body else ""
         suggestions = [

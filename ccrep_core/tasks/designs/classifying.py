@@ -60,6 +60,9 @@ class Classifier(Network[Labelled]):
         if self._design.variant == "none":
             is_mean = self._design.pooling == "mean"
             vector = rows.sum(1) / (~padding).sum(1, keepdim=True) if is_mean else rows[:, 0]
+        return self.judge(vector, items)
+
+    def judge(self, vector: Tensor, items: Sequence[Labelled]) -> Tensor:
         if self.message:
             message = self.message(self.padded(item.message for item in items))
             vector = torch.cat([vector, message], dim=1)

@@ -29,4 +29,4 @@ def decoder_graph(folder: Path) -> Graph:
 
     weights = fingerprint(folder / "config.json", folder / "adapter.safetensors")
     key = f"{weights}-{source_key('tree_decoder.py')}"
-    return Graph("message", key, build, config.backbone, quantize=True)
+    return Graph("message", key, build, config.backbone, quantize=True, is_decoder=True)

@@ -24,9 +24,9 @@ from ccrep_core.tasks.review.dossier import EXCERPT_CHARACTERS
 from ccrep_core.tasks.review.reviewer import Reviewer
 
 DRAWS = 20
+TEMPERATURE = 0.7
 
 _DRAWS_AFTER_PREFIX = 8  # Less is left to choose, and someone is typing.
-_TEMPERATURE = 0.7
 _BROKEN = re.compile(
     r"(?:[:,]| (?:an?|and|for|is|of|or|the|to|when|with))$|\b(\w+) \1s?\b"
     r"|\[[-+]|\[[^]]* => ",  # The prompt's marks for an edit.
@@ -68,7 +68,7 @@ class Proposals:
     def __init__(self, request: MessageRequest, study: _Study) -> None:
         self.request, self.drafter, self.findings = request, study.drafter, study.findings
         self._claims = study.findings.claims
-        self.drawn = self.draw(_DRAWS_AFTER_PREFIX if request.prefix else DRAWS, _TEMPERATURE)
+        self.drawn = self.draw(_DRAWS_AFTER_PREFIX if request.prefix else DRAWS, TEMPERATURE)
         self.signals = Signals(study.findings, request.prefix, self.drawn)
 
     def usual(self) -> list[Candidate]:

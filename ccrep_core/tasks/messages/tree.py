@@ -61,7 +61,9 @@ class TokenTree:
     def _step(self, branches: Sequence[tuple[Node, Sequence[int]]], wanted: Array) -> Array:
         ids = np.concatenate([tokens for _, tokens in branches]).astype(np.int64)
         capacity = self._cache.shape[2]
-        mask = np.full((len(ids), capacity + len(ids)), _HIDDEN, np.float32)
+        fixed = self._engine.fixed_step
+        size = max(len(ids), fixed.tokens if fixed else 0)
+        mask = np.full((size, capacity + size), _HIDDEN, np.float32)
         positions, start = [], 0
         for parent, tokens in branches:
             end = start + len(tokens)
@@ -70,14 +72,18 @@ class TokenTree:
             own[np.tri(len(tokens), dtype=bool)] = 0
             positions.append(len(parent.slots) + np.arange(len(tokens)))
             start = end
-        odds, produced = self._run(ids, np.concatenate(positions), mask, wanted, *self._cache)
+        inputs = [ids, np.concatenate(positions), wanted]
+        if fixed and size == fixed.tokens:
+            inputs = [np.pad(array, (0, size - len(array))) for array in inputs]
+        odds, produced = self._run(*inputs[:2], mask, inputs[2], *self._cache)
         if self._used + len(ids) > capacity:
             self._reserve(self._used + len(ids) + _GROWTH)
-        self._cache[:, :, self._used : self._used + len(ids)] = produced
+        self._cache[:, :, self._used : self._used + len(ids)] = produced[:, :, : len(ids)]
         self._used += len(ids)
-        return self._engine.to_numpy(odds)
+        return self._engine.to_numpy(odds[: len(wanted)])
 
     def _reserve(self, slots: int) -> None:
+        slots = max(slots, self._engine.fixed_step.slots if self._engine.fixed_step else 0)
         larger = self._engine.zeros((*self._shape[:2], slots, self._shape[2]))
         larger[:, :, : self._used] = self._cache[:, :, : self._used]
         self._cache = larger
