@@ -20,7 +20,7 @@ from ccrep_core.training.train_messages import train_messages
 from ccrep_core.training.train_review import train_review
 from ccrep_core.training.trainer import Schedule
 
-_MESSAGES = Schedule(examples=18_000, rate=7e-4, batch=12, micro_batch=1)
+_MESSAGES = Schedule(examples=25_000, rate=7e-4, batch=12, micro_batch=1)
 _REVIEW = Schedule(examples=40_000, rate=2e-3, batch=32, micro_batch=8, weight_decay=0.05)
 
 

@@ -120,8 +120,8 @@ class NngenDesign(Settings, frozen=True, kw_only=True, tag="nngen"):
 
 
 class RetrievalDesign(Settings, frozen=True, kw_only=True, tag="retrieval"):
-    neighbours: Count = 12
-    queries: Count = 8000
+    neighbours: Count = 20
+    queries: Count = 16_000
 
 
 class LapredictDesign(Settings, frozen=True, kw_only=True, tag="lapredict"):

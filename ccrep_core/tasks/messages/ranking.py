@@ -11,7 +11,7 @@ from ccrep_core.models.saved import read_arrays, write_arrays
 from ccrep_core.models.trees import sigmoid
 
 # How much ROUGE-L, from 0 to 1, a sure truth is worth beside a sure falsehood.
-WORTH_OF_TRUTH = 0.35
+WORTH_OF_TRUTH = 0.28
 
 Weights = Mapping[str, float]
 
