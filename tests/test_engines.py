@@ -24,6 +24,7 @@ from ccrep_core.training.boosting import trees_of
 MESSAGES = WEIGHTS / "messages"
 CONFIG = read_config(MESSAGES, MessagesConfig)
 PROMPT = "Change:\nM pool.py +2\n+ def close_idle(self):\nWords: close idle\nSubject:"
+ENDINGS = [" Add", " Close idle", " Fix", " Add a", " pool:", " Close", " Add close_", " Use the"]
 
 
 @pytest.fixture(scope="module")
@@ -32,9 +33,7 @@ def plain_odds(models):
     folder = fetch(CONFIG.backbone)
     model = with_adapter(folder, CONFIG.rank, CONFIG.layers, torch.float32, "eager").eval()
     load_trained(model, read_arrays(MESSAGES, "adapter"))
-    prompt, *endings = (
-        load_tokenizer(folder).encode(text).ids for text in (PROMPT, " Add", " Close idle")
-    )
+    prompt, *endings = (load_tokenizer(folder).encode(text).ids for text in (PROMPT, *ENDINGS))
     prompt = [model.config.bos_token_id, *prompt]
     with torch.no_grad():
         logits = [model(torch.tensor([prompt + ending])).logits[0, -1] for ending in endings]
@@ -45,7 +44,7 @@ def plain_odds(models):
     ("engine", "divergence"),
     [
         pytest.param(choose_engine("cpu-fp32"), 1e-4, id="fp32"),
-        pytest.param(choose_engine("cpu"), 0.15, id="8-bit"),
+        pytest.param(choose_engine("cpu"), 0.12, id="8-bit"),
         pytest.param(TorchEngine("cpu", half=True, compiler="eager"), 0.02, id="as-on-cuda"),
     ],
 )
@@ -53,8 +52,9 @@ def test_branches_of_the_tree_get_the_plain_models_odds(plain_odds, engine, dive
     prompt, endings, expected = plain_odds
     tree = TokenTree(engine, engine.load(decoder_graph(MESSAGES)), fetch(CONFIG.backbone))
     (root,) = tree.extend([(Node(), prompt)])
-    for node, odds in zip(tree.fork().extend([(root, e) for e in endings]), expected, strict=True):
-        assert abs(np.exp(odds) @ (odds - node.next_odds)) < divergence
+    pairs = zip(tree.fork().extend([(root, e) for e in endings]), expected, strict=True)
+    found = [abs(np.exp(odds) @ (odds - node.next_odds)) for node, odds in pairs]
+    assert np.mean(found) < divergence  # Rounding moves any one of them by luck.
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,7 @@ class TorchEngine:
         def run(*inputs: Array | Tensor) -> tuple[Tensor, ...]:
             tensors = [torch.as_tensor(array, device=self.device) for array in inputs]
             tensors = [x.to(dtype) if x.is_floating_point() else x for x in tensors]
-            if compiled and _COMPILED_STEP.fits(*tensors):
+            if compiled is not None and _COMPILED_STEP.fits(*tensors):
                 return compiled(*tensors)
             return module(*tensors)
 
