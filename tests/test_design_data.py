@@ -136,3 +136,8 @@ def test_a_word_outside_the_vocabulary_is_known_by_its_place_in_the_source():
     vocabulary, source = Vocabulary.of([["add", "x"], ["add"]], [], 2), ["+", "rare", "rare"]
     assert vocabulary.ids(["add", "rare", "absent", "<end>"], source) == [4, 5 + 1, 1, 1]
     assert vocabulary.spell([4, 6], source) == ["add", "rare"]
+
+
+def test_a_quote_left_open_loses_no_rows(tmp_path):
+    with pytest.raises(CcrepError, match="quotes"):
+        read(tmp_path / "a.csv", 'la,label,message\n1,0,"Open\n2,1,Lost\n')

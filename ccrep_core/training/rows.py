@@ -79,13 +79,16 @@ def _json_rows(text: Iterable[str], path: Path) -> Iterator[tuple[int, Fields]]:
 
 def _table_rows(text: Iterable[str], path: Path) -> Iterator[tuple[int, Fields]]:
     csv.field_size_limit(MAX_DIFF_BYTES)
-    reader = csv.reader(text)
-    rows = (cells for cells in reader if "".join(cells).strip())
-    header = next(rows, [])
-    for cells in rows:
+    reader = csv.reader(text, strict=True)  # Or a quote left open would swallow the later rows.
+    try:
+        rows = [(reader.line_num, cells) for cells in reader if "".join(cells).strip()]
+    except csv.Error as error:
+        raise CcrepError(f"line {reader.line_num} of {path}: {error}; check its quotes") from None
+    header = rows[0][1] if rows else []
+    for line, cells in rows[1:]:
         if len(header) < 2 or len(cells) != len(header):
             raise CcrepError(
-                f"line {reader.line_num} of {path}: its cells do not match the header;"
+                f"line {line} of {path}: its cells do not match the header;"
                 " put the header first, and commas between cells"
             )
-        yield reader.line_num, {k: v for k, v in zip(header, cells, strict=True) if v.strip()}
+        yield line, {k: v for k, v in zip(header, cells, strict=True) if v.strip()}
