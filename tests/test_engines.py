@@ -44,7 +44,7 @@ def plain_odds(models):
     ("engine", "divergence"),
     [
         pytest.param(choose_engine("cpu-fp32"), 1e-4, id="fp32"),
-        pytest.param(choose_engine("cpu"), 0.12, id="8-bit"),
+        pytest.param(choose_engine("cpu"), 0.02, id="8-bit"),
         pytest.param(TorchEngine("cpu", half=True, compiler="eager"), 0.02, id="as-on-cuda"),
     ],
 )

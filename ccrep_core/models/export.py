@@ -11,6 +11,7 @@ from typing import Any
 import onnx
 import torch
 import transformers
+from onnxscript.rewriter import onnx_fusions
 
 from ccrep_core.models.engine import Graph
 from ccrep_core.models.quantize import overflow_probe, quantize
@@ -25,12 +26,6 @@ def export(graph: Graph, folder: Path) -> None:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     module: Any = graph.build().eval()
     print(f"Preparing the {graph.name} model for this CPU (once)...", file=sys.stderr)
-    for part in module.modules():
-        if (
-            isinstance(part, transformers.PreTrainedModel)
-            and part.config._attn_implementation == "sdpa"
-        ):
-            part.set_attn_implementation("eager")  # The fused kernel exports as a slower graph.
     example = module.example()
     inputs = tuple(tensor for tensor, _ in example)
     shapes: Any = torch.export.ShapesCollection()
@@ -38,8 +33,10 @@ def export(graph: Graph, folder: Path) -> None:
         shapes[tensor] = dict.fromkeys(axes, torch.export.Dim.DYNAMIC)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         traced = torch.export.export(module, inputs, dynamic_shapes=shapes)
-        program = torch.onnx.export(traced, opset_version=21, verbose=False)
+        program = torch.onnx.export(traced, opset_version=23, verbose=False)
     assert program is not None
+    onnx_fusions.fuse(program.model)  # Norms and rotary positions become one operator each.
+    program.optimize()
     model = program.model_proto
     if graph.quantize:
         quantize(model)

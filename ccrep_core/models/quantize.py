@@ -2,7 +2,13 @@
 
 ONNX Runtime's own dynamic quantization shares one scale across a call. That lets a token's
 neighbours change its result, and the first token's huge activations swamp all the others.
+
+A few channels are far larger than the rest, and would leave them hardly any bits. So each block of
+16 channels is first mixed by a rotation, which the weights undo.
 """
+
+import math
+from functools import reduce
 
 import numpy as np
 import onnx
@@ -10,11 +16,11 @@ from onnx import NodeProto, helper, numpy_helper
 
 from ccrep_core.models.trees import Array
 
+_BLOCK = 16
 _CONSTANTS: dict[str, Array] = {
     "int8.last_axis": np.array([-1]),
     "int8.step": np.array(1 / 127, np.float32),
     "int8.tiny": np.array(1e-12, np.float32),
-    "int8.one": np.array(1, np.float32),
     "int8.zero_point": np.array(128, np.uint8),
 }
 
@@ -31,11 +37,15 @@ def quantize(model: onnx.ModelProto) -> None:
             stored[node.output[0]] = stored[node.input[0]].transpose(axes)
         elif node.op_type == "MatMul" and node.input[1] in stored:
             rows, weight = node.input
+            block = math.gcd(len(stored[weight]), _BLOCK)
+            stored[f"int8.blocks{block}"] = np.array([-1, block])
+            stored[f"int8.rotation{block}"] = rotation = _hadamard(block)
             if rows not in rounded:
                 rounded.add(rows)
-                nodes += _round_rows(rows)
-            stored[f"{weight}.int8"], stored[f"{weight}.scale"] = _round_columns(stored[weight])
-            nodes += _product(rows, weight, node.output[0])
+                nodes += _round_rows(rows, block)
+            columns = _round_columns(stored[weight], rotation)
+            stored[f"{weight}.int8"], stored[f"{weight}.scale"] = columns
+            nodes.append(_product(rows, weight, node.output[0]))
         else:
             nodes.append(node)
     used = {name for node in nodes for name in node.input}
@@ -66,28 +76,36 @@ def overflow_probe() -> onnx.ModelProto:
     return helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 21)])
 
 
-def _round_columns(weight: Array) -> tuple[Array, Array]:
-    scale = np.abs(weight).max(axis=0) / 127 + 1e-12
-    return np.round(weight / scale).astype(np.int8), scale.astype(np.float32)
+def _hadamard(size: int) -> Array:
+    """Symmetric and its own inverse, so turning both sides by it leaves a product as it is."""
+    half = np.array([[1, 1], [1, -1]]) / np.sqrt(2)
+    return reduce(np.kron, [half] * int(np.log2(size)), np.eye(1)).astype(np.float32)
 
 
-def _round_rows(rows: str) -> list[NodeProto]:
-    node = helper.make_node
+def _round_columns(weight: Array, rotation: Array) -> tuple[Array, Array]:
+    """The scale also holds the step of the rows' rounding."""
+    turned = (rotation @ weight.reshape(-1, len(rotation), weight.shape[1])).reshape(weight.shape)
+    scale = np.abs(turned).max(axis=0) / 127 + 1e-12
+    return np.round(turned / scale).astype(np.int8), (scale / 127).astype(np.float32)
+
+
+def _round_rows(rows: str, block: int) -> list[NodeProto]:
+    def node(operator: str, *inputs: str, gives: str) -> NodeProto:
+        return helper.make_node(operator, [name.format(rows) for name in inputs], [rows + gives])
+
     return [
-        node("Abs", [rows], [f"{rows}.abs"]),
-        node("ReduceMax", [f"{rows}.abs", "int8.last_axis"], [f"{rows}.max"]),
-        node("Mul", [f"{rows}.max", "int8.step"], [f"{rows}.step"]),
-        node("Add", [f"{rows}.step", "int8.tiny"], [f"{rows}.scale"]),
-        node("Div", [rows, f"{rows}.scale"], [f"{rows}.unit"]),
-        node("QuantizeLinear", [f"{rows}.unit", "int8.one", "int8.zero_point"], [f"{rows}.int8"]),
+        node("Shape", "{}", gives=".shape"),
+        node("Reshape", "{}", f"int8.blocks{block}", gives=".blocks"),
+        node("MatMul", "{}.blocks", f"int8.rotation{block}", gives=".mixed"),
+        node("Reshape", "{}.mixed", "{}.shape", gives=".turned"),
+        node("Abs", "{}.turned", gives=".abs"),
+        node("ReduceMax", "{}.abs", "int8.last_axis", gives=".max"),
+        node("Add", "{}.max", "int8.tiny", gives=".scale"),
+        node("Div", "{}.turned", "{}.scale", gives=".unit"),
+        node("QuantizeLinear", "{}.unit", "int8.step", "int8.zero_point", gives=".int8"),
     ]
 
 
-def _product(rows: str, weight: str, output: str) -> list[NodeProto]:
-    inputs = [f"{rows}.int8", f"{weight}.int8", "int8.one", f"{weight}.scale", "int8.zero_point"]
-    return [
-        helper.make_node(
-            "MatMulIntegerToFloat", inputs, [f"{output}.unit"], domain="com.microsoft"
-        ),
-        helper.make_node("Mul", [f"{output}.unit", f"{rows}.scale"], [output]),
-    ]
+def _product(rows: str, weight: str, output: str) -> NodeProto:
+    inputs = f"{rows}.int8", f"{weight}.int8", f"{rows}.scale", f"{weight}.scale", "int8.zero_point"
+    return helper.make_node("MatMulIntegerToFloat", inputs, [output], domain="com.microsoft")

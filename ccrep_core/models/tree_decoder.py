@@ -25,24 +25,12 @@ def _attend(
     produced: list[Tensor],
     **_unused: Any,
 ) -> tuple[Tensor, None]:
-    # query: [1, H, T, D]; key, value: [1, G, T, D]; past: [G, P, D] each; mask: [1, 1, T, P + T]
-    past_key, past_value = past[2 * module.layer_idx : 2 * module.layer_idx + 2]
-    key, value = key[0], value[0]
+    # query: [1, H, T, D]; key, value: [1, G, T, D]; past: [1, G, P, D] each; mask: [1, 1, T, P + T]
     produced += [key, value]
-    if not torch.compiler.is_exporting():  # torch has a fused kernel.
-        key, value = (
-            torch.cat(pair, dim=1)[None] for pair in ((past_key, key), (past_value, value))
-        )
-        fused = nn.functional.scaled_dot_product_attention
-        return fused(query, key, value, mask, scale=scaling, enable_gqa=True).transpose(1, 2), None
-    # Past and new keys are scored apart, and heads are grouped, so the cache is never copied.
-    _, heads, tokens, size = query.shape
-    groups, cached, _ = past_key.shape
-    grouped = (query[0] * scaling).reshape(groups, -1, size)
-    scores = torch.cat([grouped @ past_key.mT, grouped @ key.mT], dim=-1)
-    weights = (scores.view(heads, tokens, -1) + mask[0]).softmax(-1).view(scores.shape)
-    found = weights[..., :cached] @ past_value + weights[..., cached:] @ value
-    return found.view(1, heads, tokens, size).transpose(1, 2), None
+    past_key, past_value = past[2 * module.layer_idx : 2 * module.layer_idx + 2]
+    key, value = torch.cat([past_key, key], dim=2), torch.cat([past_value, value], dim=2)
+    fused = nn.functional.scaled_dot_product_attention
+    return fused(query, key, value, mask, scale=scaling, enable_gqa=True).transpose(1, 2), None
 
 
 AttentionInterface.register(TREE_ATTENTION, _attend)
@@ -72,17 +60,15 @@ class TreeDecoder(nn.Module):
             produced=produced,
         ).last_hidden_state
         logits = self.head(hidden.index_select(1, wanted))[0]
-        return logits.float().log_softmax(-1), torch.stack(
-            produced
-        )  # [K, V], [2 * layers, G, T, D]
+        return logits.float().log_softmax(-1), torch.cat(produced)  # [K, V], [2 * layers, G, T, D]
 
     def example(self) -> list[tuple[Tensor, list[int]]]:
         config = self.body.config
-        shape = config.num_key_value_heads, 7, config.hidden_size // config.num_attention_heads
+        shape = 1, config.num_key_value_heads, 7, config.hidden_size // config.num_attention_heads
         return [
             (torch.arange(5), [0]),
             (torch.arange(5), [0]),
             (torch.zeros(5, 12), [0, 1]),
             (torch.arange(2), [0]),
-            *((torch.zeros(shape), [1]) for _ in range(2 * config.num_hidden_layers)),
+            *((torch.zeros(shape), [2]) for _ in range(2 * config.num_hidden_layers)),
         ]

@@ -12,7 +12,7 @@ from ccrep_core.models.engine import Engine, Run
 from ccrep_core.models.trees import Array
 
 _HIDDEN = -1e4
-_GROWTH = 64
+_GROWTH = 96
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,11 @@ class TokenTree:
         self._used = 0
 
     def fork(self) -> "TokenTree":
-        """A tree with this one's tokens, to grow while this one is left as it is."""
-        twin = copy(self)
-        twin._reserve(self._used + _GROWTH)
-        return twin
+        """A tree with this one's tokens, to grow while this one is left as it is.
+
+        Forks share the free slots, so each ends the use of the one before.
+        """
+        return copy(self)
 
     def extend(self, branches: Sequence[tuple[Node, Sequence[int]]]) -> list[Node]:
         """Adds a run of tokens below each node, all in one call, and returns the runs' ends."""
@@ -75,7 +76,7 @@ class TokenTree:
         inputs = [ids, np.concatenate(positions), wanted]
         if fixed and size == fixed.tokens:
             inputs = [np.pad(array, (0, size - len(array))) for array in inputs]
-        odds, produced = self._run(*inputs[:2], mask, inputs[2], *self._cache)
+        odds, produced = self._run(*inputs[:2], mask, inputs[2], *self._cache[:, None])
         if self._used + len(ids) > capacity:
             self._reserve(self._used + len(ids) + _GROWTH)
         self._cache[:, :, self._used : self._used + len(ids)] = produced[:, :, : len(ids)]
