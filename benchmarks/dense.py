@@ -13,10 +13,12 @@ from ccrep_core.models.copy_decoder import CopyDecoder
 from ccrep_core.models.layout import LINE_SLOTS, Layout, Side, lay_out
 from ccrep_core.models.query_back import (
     HEADS,
+    Back,
     HybridQueryBack,
     LineQueryBack,
     PackedEncoder,
     TokenQueryBack,
+    attend,
     gather,
     mean,
 )
@@ -56,7 +58,16 @@ def query_back(module: nn.Module, code: Tensor, layout: Layout[Tensor], lines: i
         parts = zip(module.branches, module.merges, strict=True)
         return sum(merge(query_back(branch, code, layout, lines)) for branch, merge in parts)
     query = token_query if isinstance(module, TokenQueryBack) else line_query
-    return module.back(query(module, code, layout, lines), code, layout)
+    return back(module.back, query(module, code, layout, lines), code, layout)
+
+
+def back(module: Back, query: Tensor, code: Tensor, layout: Layout[Tensor]) -> Tensor:
+    def read(side: Tensor) -> Tensor:
+        key, value = module.key_value(gather(code, side)).chunk(2, dim=-1)
+        found = attend(module.query(query)[:, None], key, value, side)[:, 0]
+        return module.norm(query + module.project(found))
+
+    return read(layout.before) + read(layout.after)
 
 
 def token_query(module: TokenQueryBack, code: Tensor, layout: Layout[Tensor], _: int) -> Tensor:

@@ -46,8 +46,24 @@ def attend(query: Tensor, key: Tensor, value: Tensor, table: Tensor) -> Tensor:
     # query: [G, Q, D]; key, value: [G, L, D]; table: [G, L], -1 where a key is padding
     query, key, value = (x.unflatten(-1, (HEADS, -1)).transpose(1, 2) for x in (query, key, value))
     scores = (query * query.shape[-1] ** -0.5) @ key.mT
-    weights = scores.masked_fill(table[:, None, None] < 0, -1e4).softmax(-1)
-    return (weights @ value).transpose(1, 2).flatten(2)  # [G, Q, D]
+    return (_weights(scores, table[:, None]) @ value).transpose(1, 2).flatten(2)  # [G, Q, D]
+
+
+def attend_once(query: Tensor, rows: Tensor, table: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """`attend` for one query a group, `[G, D]`, with the layer that gives keys and values.
+
+    It projects the query and what it finds, which is far less work than projecting every row.
+    """
+    to_key, to_value = weight.unflatten(0, (2, HEADS, -1))  # [H, D / H, D] each
+    asked = query.unflatten(-1, (HEADS, -1)).transpose(0, 1) * to_key.shape[1] ** -0.5
+    memory = gather(rows, table)
+    scores = (asked @ to_key).transpose(0, 1) @ memory.mT  # The keys' bias moves them all alike.
+    found = (_weights(scores, table) @ memory).transpose(0, 1) @ to_value.mT  # [H, G, D / H]
+    return found.transpose(0, 1).flatten(1) + bias.chunk(2)[1]
+
+
+def _weights(scores: Tensor, table: Tensor) -> Tensor:
+    return scores.masked_fill(table.unsqueeze(-2) < 0, -1e4).softmax(-1)
 
 
 class PackedLayer(nn.Module):
@@ -65,6 +81,16 @@ class PackedLayer(nn.Module):
     def forward(self, rows: Tensor, groups: Tensor, slots: Tensor) -> Tensor:
         query, key, value = gather(self.project_in(rows), groups).chunk(3, dim=-1)
         found = attend(query, key, value, groups).flatten(0, 1).index_select(0, slots)
+        return self._mix(rows, found)
+
+    def firsts(self, rows: Tensor, groups: Tensor) -> Tensor:
+        """The output for each group's first row alone, `[G, D]`."""
+        first, width = rows.index_select(0, groups[:, 0]), rows.shape[1]
+        weight, bias = self.project_in.weight, self.project_in.bias
+        query = nn.functional.linear(first, weight[:width], bias[:width])
+        return self._mix(first, attend_once(query, rows, groups, weight[width:], bias[width:]))
+
+    def _mix(self, rows: Tensor, found: Tensor) -> Tensor:
         rows = self.norms[0](rows + self.dropout(self.project_out(found)))
         return self.norms[1](rows + self.dropout(self.feed_forward(rows)))
 
@@ -82,6 +108,13 @@ class PackedEncoder(nn.Module):
             rows = layer(rows, groups, slots)
         return self.norm(rows)
 
+    def firsts(self, rows: Tensor, groups: Tensor, slots: Tensor) -> Tensor:
+        *lower, last = self.layers
+        for layer in lower:
+            rows = layer(rows, groups, slots)
+        assert isinstance(last, PackedLayer)
+        return self.norm(last.firsts(rows, groups))
+
 
 class Back(nn.Module):
     """`Att(q, Hb) + Att(q, Ha)`, with `Att(q, H) = LN(q + Dropout(Linear(MHA(q, H, H))))`."""
@@ -94,11 +127,10 @@ class Back(nn.Module):
 
     def forward(self, query: Tensor, code: Tensor, layout: Layout[Tensor]) -> Tensor:
         # query: [B, D]; code: [N, D]
-        asked, memory = self.query(query)[:, None], self.key_value(code)
+        asked = self.query(query)
 
         def read(side: Tensor) -> Tensor:
-            key, value = gather(memory, side).chunk(2, dim=-1)
-            found = attend(asked, key, value, side)[:, 0]
+            found = attend_once(asked, code, side, self.key_value.weight, self.key_value.bias)
             return self.norm(query + self.dropout(self.project(found)))
 
         return read(layout.before) + read(layout.after)
@@ -127,8 +159,7 @@ class LineQueryBack(nn.Module):
     def forward(self, code: Tensor, layout: Layout[Tensor]) -> Tensor:
         tokens = torch.cat([self.markers, code]).index_select(0, layout.line_tokens)
         placed = 2 * tokens + self.positions.index_select(0, layout.line_positions)
-        encoded = self.encoder(placed, layout.line_groups, layout.line_slots)
-        pairs = encoded.index_select(0, layout.line_groups[:, 0])  # [R, D]
+        pairs = self.encoder.firsts(placed, layout.line_groups, layout.line_slots)  # [R, D]
         return self.back(mean(pairs, layout.change_lines), code, layout)
 
 

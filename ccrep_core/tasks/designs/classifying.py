@@ -15,6 +15,8 @@ from ccrep_core.tasks.designs.reading import Reader, Tokens
 from ccrep_core.tasks.designs.vocabulary import Vocabulary
 from ccrep_core.tasks.encoding import Encode
 
+_WIDE = 512
+
 
 class Labelled(NamedTuple):
     tokens: Tokens
@@ -39,6 +41,11 @@ class Classifier(Network[Labelled]):
         design: PatchesDesign | DefectsDesign, examples: Sequence[Example]
     ) -> Vocabulary:
         return Vocabulary.of([], (_words(design, e) for e in examples), design.least_uses)
+
+    def batch_size(self) -> int:
+        """One wide change fills a CPU, and more would only pad each other's lines."""
+        is_full = self.reader.centre.is_cpu and self.reader.width >= _WIDE
+        return 1 if is_full else super().batch_size()
 
     def item(self, example: Example) -> Labelled:
         message = self.vocabulary.ids(_words(self._design, example))

@@ -15,7 +15,6 @@ from ccrep_core.tasks.designs.vocabulary import Vocabulary
 
 Item = TypeVar("Item")
 
-_BATCH = 32
 _TUNED_ENCODER = "reader.encoder."
 
 
@@ -23,6 +22,10 @@ class Network(nn.Module, Generic[Item]):
     """An item is an example as the network reads it. `forward(items)` is their mean loss."""
 
     vocabulary: Vocabulary
+
+    def batch_size(self) -> int:
+        """How many items to answer at once."""
+        return 32
 
     def item(self, example: Example) -> Item:
         raise NotImplementedError
@@ -42,8 +45,9 @@ class Network(nn.Module, Generic[Item]):
     def answer_all(self, items: Sequence[Item]) -> list[Any]:
         order = sorted(range(len(items)), key=lambda place: self.length(items[place]))
         answers: dict[int, Any] = {}
-        for start in range(0, len(order), _BATCH):
-            places = order[start : start + _BATCH]
+        size = self.batch_size()
+        for start in range(0, len(order), size):
+            places = order[start : start + size]
             answers.update(zip(places, self.answer([items[p] for p in places]), strict=True))
         return [answers[place] for place in range(len(items))]
 
