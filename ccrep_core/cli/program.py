@@ -1,6 +1,8 @@
 """What ccrep's programs share: UTF-8 output, and failures as one line with exit status 1."""
 
+import atexit
 import errno
+import gc
 import io
 import sys
 from typing import Any
@@ -23,6 +25,9 @@ class Program(click.Group):
         super().__init__(*arguments, context_settings=names, **options)
 
     def invoke(self, context: click.Context) -> Any:
+        # Collecting while modules load, and again at exit, is a sixth of a short command's time.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # What git expects.
         try:

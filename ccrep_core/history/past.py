@@ -45,7 +45,7 @@ class Bags:
         order = np.argsort(wanted)
         places = order[np.searchsorted(wanted[order], self.values[likely]) % max(len(order), 1)]
         found = wanted[places] == self.values[likely]
-        return self.owners[likely[found]], places[found]
+        return np.searchsorted(self.sizes.cumsum(), likely[found], "right"), places[found]
 
 
 class Past:
