@@ -8,6 +8,7 @@ IMPORT = change_of("src/pool.py", "-import os")
 CODE = change_of("src/pool.py", "-size = 1", "+size = 2")
 TEST = change_of("tests/test_pool.py", "+assert pool")
 WORKFLOW = change_of(".github/workflows/a.yml", "+on: push")
+NESTED = change_of("net/internal/http/server.go", "+size := 1")
 MANIFEST = change_of("Cargo.toml", '+zlib = "1"')
 
 
@@ -23,9 +24,15 @@ MANIFEST = change_of("Cargo.toml", '+zlib = "1"')
         (TEST, "feat: x", "test: x"),
         (WORKFLOW, "ci: x", "ci: x"),
         (MANIFEST, "ci: x", "chore: x"),
+        (MANIFEST, "test: x", "chore: x"),
+        (WORKFLOW, "test: x", "test: x"),
+        (NESTED, "net/rpc: x", "net/internal/http: x"),
+        (NESTED, "net/http: x", "net/http: x"),
+        (NESTED, "net/http/server.go: x", "net/http/server.go: x"),
+        (MANIFEST, "net/rpc: x", "Cargo.toml: x"),
     ],
 )
-def test_a_type_that_the_files_rule_out_is_replaced(change, drawn, expected):
+def test_a_label_that_the_files_rule_out_is_replaced(change, drawn, expected):
     assert Claims(change).relabel(drawn) == expected
 
 

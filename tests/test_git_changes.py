@@ -153,11 +153,13 @@ def test_a_shallow_clones_oldest_commit_is_not_taken_for_the_whole_tree(repo, tm
 @pytest.mark.parametrize(
     ("role", "paths"),
     [
-        (Role.SOURCE, "src/latest.py lib/contest.rb src/History.java bin/tool src/lock.rs"),
+        (Role.SOURCE, "src/lock.rs src/profile"),
+        (Role.SOURCE, "src/latest.py lib/contest.rb src/History.java bin/install license.py"),
         (Role.TEST, "tests/a.py x_test.go a.spec.ts src/FooTest.java test/test-fs.c"),
-        (Role.DOC, "README.md docs/conf.py LICENSE"),
+        (Role.DOC, "README.md docs/conf.py LICENSE MIT-LICENSE MAINTAINERS net/doc.go"),
         (Role.CHANGELOG, "CHANGELOG.md CHANGES.rst .changeset/blue.md"),
         (Role.CONFIG, "pyproject.toml .github/workflows/ci.yml CMakeLists.txt go.mod Makefile"),
+        (Role.CONFIG, "gemfiles/Gemfile-rails-7 Vagrantfile VERSION PKGBUILD CODEOWNERS"),
         (Role.LOCK, "Cargo.lock package-lock.json pnpm-lock.yaml go.sum"),
         (Role.SECRET, ".env deploy/id_rsa tls/server.key"),
     ],

@@ -155,3 +155,11 @@ def test_odd_first_commits_are_described_and_reviewed(repo, models, content):
     repo.stage({"données 1.py": content})
     assert re.fullmatch(r"\w.{3,71}", repo.subject())
     assert 0 < repo.json("review")["defect_risk"]["probability"] < 1
+
+
+def test_a_lock_file_that_follows_along_is_not_the_subject(project):
+    lock = "GEM\n  specs:\n    rack ({})\n"
+    project.commit("Update Gemfile.lock", {"Gemfile.lock": lock.format("2.2"), "Gemfile": "\n"})
+    project.stage({"Gemfile.lock": lock.format("3.1"), "Gemfile": 'gem "rack", "~> 3.1"\n'})
+    found = project.json("suggest", "-n", "3")["suggestions"]
+    assert "Update Gemfile.lock" not in [one["subject"] for one in found]

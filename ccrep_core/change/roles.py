@@ -64,13 +64,15 @@ _RULES = [
         (
             Role.DOC,
             r"\.(mdx?|markdown|rst|txt|adoc|rdoc|pod|tex|[1-9])$|^/(docs?|documentation|man)/"
-            r"|/(readme|licen[cs]e|copying|notice|authors|contributors|thanks|todo)$",
+            r"|/(readme|licen[cs]e|copying|notice|authors|contributors|thanks|todo)$"
+            r"|/(doc\.go|package-info\.java)$"
+            r"|(?-i:/(?!(\w*BUILD|WORKSPACE|CODEOWNERS|VERSION)$)[A-Z][A-Z_-]{3,}$)",
         ),
         (
             Role.CONFIG,
             rf"\.({_CONFIG_SUFFIXES})$|/\.[^/]+$|^/\.[^/]+/"
-            r"|/((docker|make|gem|rake|just|jenkins)file(\.\w+)?|go\.(mod|work)|codeowners"
-            r"|(?-i:BUILD|WORKSPACE)|manifest\.in|setup\.py)$",
+            r"|/((docker|make|gem|rake|just|jenkins)file(\.\w+|[-_][\w-]+)?|go\.(mod|work)|codeowners"
+            r"|(?-i:\w*BUILD|WORKSPACE|VERSION|[A-Z][a-z]+file)|manifest\.in|setup\.py)$",
         ),
     ]
 ]

@@ -14,7 +14,7 @@ from ccrep_core.change.words import change_words, words
 from ccrep_core.history.subjects import claims_fix, is_bot, plain_subject
 
 # Raise the number whenever a commit would get another entry, so that old indexes are left behind.
-INDEX_NAME = "history-1"
+INDEX_NAME = "history-2"
 
 _MAX_PATHS = 500
 

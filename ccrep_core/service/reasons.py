@@ -24,13 +24,23 @@ _Fact = tuple[tuple[str, ...], bool, str]
 
 
 def reasons_for(dossier: Dossier, contributions: Mapping[str, float], band: Band) -> list[str]:
-    """Facts whose features pushed the score the way the fact points; the band's own way first."""
+    """Facts whose features pushed the score the way the fact points; the band's own way first.
+
+    A fact that points against the band says so, and never stands alone.
+    """
     pushes = []
     for features, raises, fact in _facts(dossier):
         push = sum(contributions.get(name, 0) for name in features)
         if abs(push) >= _LEAST_PUSH and (push > 0) == raises:
             pushes.append((raises == (band == "low"), -abs(push), fact))
-    return [fact for *_, fact in sorted(pushes)[:_MOST_REASONS]] or [_size(dossier)]
+    reasons = [fact for is_against, _, fact in sorted(pushes) if not is_against]
+    against = [fact for is_against, _, fact in sorted(pushes) if is_against]
+    size = _size(dossier)
+    if not reasons:
+        reasons = [size if band == "low" else size.replace(" only ", " ")]
+        against = [fact for fact in against if fact != size]
+    way = "raises" if band == "low" else "lowers"
+    return [*reasons, *(f"{fact}, which {way} the risk" for fact in against)][:_MOST_REASONS]
 
 
 def _facts(dossier: Dossier) -> Iterator[_Fact]:

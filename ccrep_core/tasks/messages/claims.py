@@ -7,7 +7,7 @@ from ccrep_core.change.align import align_lines
 from ccrep_core.change.model import Change, Hunk
 from ccrep_core.change.roles import Role
 from ccrep_core.change.syntax import is_comment
-from ccrep_core.change.words import tokens
+from ccrep_core.change.words import tokens, words
 from ccrep_core.history.convention import split_label
 from ccrep_core.tasks.messages.grounding import Grounds
 from ccrep_core.tasks.messages.readings import stems
@@ -31,7 +31,8 @@ _GENERIC = stems(
     " option method function changelog entry note check redundant deprecated old code"
 )
 _PROSE = {Role.DOC, Role.CHANGELOG, Role.SOURCE}  # Source holds comments.
-_TESTING = {Role.TEST, Role.CONFIG}
+_PATH_LABEL = re.compile(r"[\w.-]+(/[\w.-]+)+(?=: )")
+_LONGEST_AREA = 40
 _CI = re.compile(r"^\.|\bci\b|\.ya?ml$|^(scripts|tools)/|Jenkinsfile", re.IGNORECASE)
 _TESTS = re.compile(r"\b(test\w*|specs?|coverage)\b")
 _DOCS = re.compile(r"doc|readme|changelog|comment|typo|note|link|mention|releas|guide|example")
@@ -57,6 +58,7 @@ class Claims:
         self._edits_code = any(
             _code(hunk, "+") != _code(hunk, "-") for file, hunk in hunks if file.role == Role.SOURCE
         )
+        self._paths = [file.path for file in files]
         self._has_ci = any(_CI.search(file.path) for file in files)
         self._growth = change.added / (sum(file.churn for file in files) + 1)
         self._moves = any(file.status != "modified" for file in files)
@@ -123,8 +125,8 @@ class Claims:
         """Whether the label names a kind of change that the files rule out."""
         kind = type_of(label)
         if kind in ("ci", "test", "tests"):
-            is_there = self._has_ci if kind == "ci" else bool(self._roles & _TESTING)
-            return self._edits_code or not is_there
+            has_tests = Role.TEST in self._roles or any(map(_TESTS.search, self._paths))
+            return self._edits_code or not (self._has_ci or (has_tests and kind != "ci"))
         if kind in ("doc", "docs", "style"):
             return self._edits_code
         if kind in ("feat", "fix", "perf", "refactor"):
@@ -132,11 +134,20 @@ class Claims:
         return False
 
     def relabel(self, subject: str) -> str:
-        """With the plainest type in place of one that the files rule out."""
-        label, summary = split_label(subject)
+        """With the plainest type or place instead of one that the files rule out."""
+        label, summary = split_label(self.relocate(subject))
         if not self.refutes_label(label):
-            return subject
+            return label + summary
         return re.sub(r"\w+", self.plainest_type, label, count=1) + summary
+
+    def relocate(self, subject: str) -> str:
+        """A label such as `net/http: ` has to be where a file of the change is."""
+        area = _PATH_LABEL.match(subject)
+        if not area or any(set(tokens(area[0])) <= words(path) for path in self._paths):
+            return subject
+        folder = re.sub(r"[^\w./-]", "-", self._paths[0].rpartition("/")[0] or self._paths[0])
+        shown = folder if len(folder) <= _LONGEST_AREA else folder.rpartition("/")[2]
+        return shown + subject[area.end() :]
 
     @property
     def plainest_type(self) -> str:
@@ -148,7 +159,7 @@ class Claims:
 
 def type_of(subject: str) -> str:
     """The first word of its label, such as `fix` of `fix(pool): `."""
-    return re.split(r"\W", split_label(subject + "x")[0].lower())[0]
+    return re.split(r"\W", split_label(subject)[0].lower())[0]
 
 
 def _code(hunk: Hunk, sign: str) -> str:

@@ -29,9 +29,9 @@ def _best_label(drawn: Sequence[Candidate], claims: Claims, request: MessageRequ
     convention = request.convention
     votes: Counter[str] = Counter()
     for candidate in drawn:
-        votes[split_label(candidate.subject)[0]] += candidate.draws
+        votes[claims.relocate(split_label(candidate.subject)[0])] += candidate.draws
     for label, _ in votes.most_common():
-        fits = convention.keeps_form(label + "x") and not claims.refutes_label(label)
+        fits = convention.keeps_form(label) and not claims.refutes_label(label)
         if fits and not claims.grounds.unfounded(label):
             return label
     if convention.form == "conventional":

@@ -7,6 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from ccrep_core.change.excerpt import excerpt
+from ccrep_core.change.model import Change
+from ccrep_core.change.roles import Role
 from ccrep_core.history.convention import split_label
 from ccrep_core.models.backbones import fetch, load_tokenizer
 from ccrep_core.models.engine import Engine
@@ -32,6 +34,7 @@ _BROKEN = re.compile(
     r"|\[[-+]|\[[^]]* => ",  # The prompt's marks for an edit.
     re.IGNORECASE,
 )
+_EMPTY = re.compile(r"\w+ (an? |the )?(bug|code|error|file|issue|problem)s?\.?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,9 @@ class Proposals:
         own = [draft for draft in self.drawn if not self.signals.is_borrowed(draft.subject)]
         if not prefix:
             own = [replace(d, subject=self._claims.relabel(d.subject)) for d in own]
-        return self.acceptable([*own, *plain])
+        return self.acceptable(
+            draft for draft in [*own, *plain] if prefix or not _is_idle(draft.subject, change)
+        )
 
     def next_word_share(self, subject: str) -> float:
         """How many of the draws go on from what is typed with the same word as `subject`."""
@@ -120,6 +125,14 @@ class Proposals:
             if is_whole and is_in_style and not grounds.unfounded(subject):
                 kept.setdefault(subject, replace(candidate, subject=subject))
         return list(kept.values())
+
+
+def _is_idle(subject: str, change: Change) -> bool:
+    """It says nothing, as "Fix bug" does, or speaks of a lock file that only followed along."""
+    summary = split_label(subject)[1]
+    locks = [file.name for file in change.files if file.role == Role.LOCK]
+    is_aside = change.files[0].role.is_readable and summary.rstrip(".").partition(" ")[2] in locks
+    return is_aside or bool(_EMPTY.fullmatch(summary))
 
 
 def _is_whole(subject: str, typed: str) -> bool:
