@@ -16,12 +16,13 @@ def decode(data: bytes) -> str:
     import charset_normalizer  # Slow to import, and most commands read no file.
 
     # Code looks like noise to the detector, so no amount of noise is a reason to refuse.
-    found = charset_normalizer.from_bytes(
+    readings = charset_normalizer.from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
-    ).best()
-    if found is None:
+    )
+    if not readings:
         raise CcrepError("that file is not text; save it as UTF-8")
-    return str(found)
+    # They come best first, but among that noise it may rank a code page above valid UTF-8.
+    return str(min(readings, key=lambda one: one.encoding != "utf_8" or not one.multi_byte_usage))
 
 
 def printable(text: str) -> str:

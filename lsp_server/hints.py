@@ -50,7 +50,9 @@ def mended(subject: str, convention: Convention, suggested: str) -> str:
     elif convention.form == "area":
         label = label or split_label(plain_subject(suggested))[0]
     styled = subject[:start] + convention.restyle(label + summary)
-    first, *overflow = textwrap.wrap(
+    lines = textwrap.wrap(
         styled, convention.max_length, break_long_words=False, break_on_hyphens=False
     )
-    return f"{first}\n\n{' '.join(overflow)}" if overflow else styled
+    if not lines:  # It was all label.
+        return subject
+    return f"{lines[0]}\n\n{' '.join(lines[1:])}" if lines[1:] else styled

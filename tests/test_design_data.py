@@ -3,6 +3,7 @@
 import gzip
 import json
 import lzma
+import re
 
 import pytest
 from hypothesis import given
@@ -41,6 +42,7 @@ def read(path, content, task="patches", **options):
         ("a.jsonl", LINES.replace('"diff"', '"Diff"').encode("utf-16")),
         ("a.jsonl", LINES.encode("cp1252")),
         ("a.csv", TABLE.replace("\n", "\r\n")),
+        *(("a.csv", re.sub(",(?! )", separator, TABLE)) for separator in (";", "\t", ", ")),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
 )

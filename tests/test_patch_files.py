@@ -42,12 +42,20 @@ trees = st.dictionaries(
         pytest.param(PATCH.replace("\n \n", "\n\n").encode(), id="trimmed"),
         pytest.param(f"\nSee below.\n\n{PATCH}\n\n".encode(), id="surrounded"),
         pytest.param(PATCH.rstrip().encode(), id="no-final-newline"),
+        pytest.param(PATCH.replace("\n", "\r").encode(), id="lone-cr"),
+        pytest.param(PATCH.encode("utf-16-le"), id="no-bom"),
+        pytest.param(f"{PATCH}--   \n2.39.5\n".encode(), id="padded-signature"),
     ],
 )
 def test_a_saved_patch_reads_like_the_clean_one(saved):
     change = service.patch(saved).change
     assert change == parse_patch(PATCH)
     assert summary(change) == [("src/café.py", None, "modified", 1, 1)]
+
+
+def test_utf_8_is_never_taken_for_a_code_page():
+    (file,) = service.patch("--- a/a.go\n+++ b/a.go\n@@ -0,0 +1 @@\n+a → b\n".encode()).change.files
+    assert file.hunks[0].lines == ["+a → b"]
 
 
 def test_plain_diff(repo):
@@ -82,6 +90,7 @@ def test_a_series_is_one_change_with_the_first_message(repo):
         ("hello\n--- x\n+++ y\n", "not a patch"),
         (PATCH.partition("+++ new")[0], "line 5"),
         (PATCH + "+one more\n", "line 5"),
+        (f"From: a\nSubject: =?utf-7?q?+2AA-?=\n\n{PATCH}", "wrongly encoded"),
         ("diff --cc x\n", "combined"),
         (PATCH.replace("@@ -", "\x1b[36m@@ -"), "colour"),
         pytest.param("--- a\n+++ b\n" * 200_001, "200,000 files", id="too-many-files"),

@@ -27,7 +27,8 @@ _BINARY_NOTE = re.compile(r"Binary files (.{1,4096}?) and (.{1,4096}) differ")
 _ABSENT = re.compile(r"/dev/null(\s|$)|.*\t(1970-01-01|1969-12-31) \d\d:[03]0:00")
 _TIMESTAMP = re.compile(r"(\t| +(?=\d{4}-\d\d-\d\d \d\d:)).*")
 # What may follow a hunk and still start with a sign: a file header or a mail signature.
-_STRAY_EDIT = re.compile(r"\+|-(?!-- |-+ ?$)")
+_STRAY_EDIT = re.compile(r"\+|-(?!-- |-+\s*$)")
+_HEADER_CHARACTERS = 4096  # Parsing more of a mail would take quadratic time.
 
 
 @dataclass
@@ -51,7 +52,7 @@ class _Section:
 def parse_patch(text: str) -> Change:
     if re.search(r"^\x1b\[[\d;]*m(diff |--- |@@ -)", text, re.MULTILINE):
         raise CcrepError("that patch has a terminal's colour codes; make it with --no-color")
-    lines = re.sub(r"\r+\n", "\n", text).removesuffix("\n").split("\n")
+    lines = _with_newlines(text).removesuffix("\n").split("\n")
     sections: list[_Section] = []
     in_git_header, at = False, 0
     while at < len(lines):
@@ -92,10 +93,19 @@ def mail_message(text: str) -> str:
     """The commit message of a `git format-patch` file; empty for any other patch."""
     if not text.startswith(("From ", "From: ")):
         return ""
-    head = re.split(r"^(?:---\s*$|diff --git )", text, maxsplit=1, flags=re.MULTILINE)[0]
-    headers, _, body = head.replace("\r\n", "\n").partition("\n\n")
-    subject = email.message_from_string(headers, policy=email.policy.default).get("Subject", "")
+    head = re.split(r"(?m)^(?:---[ \t]*$|diff --git )", _with_newlines(text), maxsplit=1)[0]
+    headers, body, *_ = *re.split(r"\n[ \t]*\n", head, maxsplit=1), ""
+    mail = email.message_from_string(headers[:_HEADER_CHARACTERS], policy=email.policy.default)
+    try:
+        subject = mail.get("Subject", "")
+    except UnicodeError:
+        raise CcrepError("that patch's Subject is wrongly encoded; make it again") from None
     return "\n\n".join([re.sub(r"^\[[^]]*PATCH[^]]*\] *", "", subject), body]).strip()
+
+
+def _with_newlines(text: str) -> str:
+    """A lone CR ends a line only in a file that has no other line ends."""
+    return re.sub(r"(?<!\r)\r+\n", "\n", text) if "\n" in text else text.replace("\r", "\n")
 
 
 def _read_hunk(lines: list[str], start: int) -> tuple[Hunk, int]:

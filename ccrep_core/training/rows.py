@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from ccrep_core.errors import CcrepError
+from ccrep_core.errors import CcrepError, without_json_path
 from ccrep_core.limits import MAX_DIFF_BYTES
 from ccrep_core.text import decode
 
@@ -49,7 +49,7 @@ def at_line(line: int, path: Path) -> Iterator[None]:
     try:
         yield
     except (msgspec.DecodeError, RecursionError, CcrepError) as error:
-        raise CcrepError(f"line {line} of {path}: {str(error).replace('`$.', '`')}") from None
+        raise CcrepError(f"line {line} of {path}: {without_json_path(error)}") from None
 
 
 def write_rows(path: Path, rows: Iterable[object]) -> None:
@@ -69,7 +69,7 @@ def read_mined(folder: Path, task: str, split: str, kind: type[Row]) -> list[Row
     )
 
 
-def _json_rows(text: Iterable[str], path: Path) -> Iterator[tuple[int, Fields]]:
+def _json_rows(text: io.StringIO, path: Path) -> Iterator[tuple[int, Fields]]:
     for number, line in enumerate(text, 1):
         if line.strip():
             with at_line(number, path):
@@ -77,9 +77,12 @@ def _json_rows(text: Iterable[str], path: Path) -> Iterator[tuple[int, Fields]]:
             yield number, fields
 
 
-def _table_rows(text: Iterable[str], path: Path) -> Iterator[tuple[int, Fields]]:
+def _table_rows(text: io.StringIO, path: Path) -> Iterator[tuple[int, Fields]]:
     csv.field_size_limit(MAX_DIFF_BYTES)
-    reader = csv.reader(text, strict=True)  # Or a quote left open would swallow the later rows.
+    separator = max(",;\t", key=next(filter(str.strip, text), "").count)
+    text.seek(0)
+    # Strict, or a quote left open would swallow the later rows.
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         rows = [(reader.line_num, cells) for cells in reader if "".join(cells).strip()]
     except csv.Error as error:
