@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec import Meta, Struct, defstruct
 
-from ccrep_core.errors import CcrepError
+from ccrep_core.errors import CcrepError, without_json_path
 from ccrep_core.folders import WEIGHTS, user_settings_file
 from ccrep_core.text import decode
 
@@ -133,4 +133,4 @@ def _line_of(name: str, text: str) -> int:
 
 
 def _mistake(place: str, error: Exception) -> CcrepError:
-    return CcrepError(f"{place}: {str(error).replace('`$.', '`')}; see docs/settings.md")
+    return CcrepError(f"{place}: {without_json_path(error)}; see docs/settings.md")

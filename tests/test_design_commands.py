@@ -68,6 +68,7 @@ def test_the_list_has_the_papers_sizes(lab):
         (["train", "nngen", "--data=rows.jsonl", "--set=neighbours=0"], 1, ">= 1"),
         (["train", "nngen", "--data=rows.jsonl", "--where=bug=none"], 1, "no rows"),
         (["train", "lapredict", "--data=rows.jsonl", "--where=label=true"], 1, "same label"),
+        (["evaluate", "models/nngen", "--data=rows.jsonl", "--where=split=train"], 1, "trained on"),
         (["evaluate", "codisum", "--data=rows.jsonl"], 1, "train it first"),
         (
             ["evaluate", "models/nngen", "--data=rows.jsonl", "--against=models/lapredict"],

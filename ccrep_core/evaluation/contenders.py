@@ -15,8 +15,10 @@ from ccrep_core.evaluation.designs import (
     suggestions_for,
 )
 from ccrep_core.models.engine import choose_engine
+from ccrep_core.models.saved import read_arrays
 from ccrep_core.settings import Settings
 from ccrep_core.tasks.designs.config import Design, LapredictDesign, Task, is_design, read_design
+from ccrep_core.tasks.designs.example import Example, checksums
 from ccrep_core.training.designs.data import Data, Row
 from ccrep_core.training.designs.presets import PRESETS
 
@@ -29,6 +31,9 @@ def held_out_trial(
     """Each name is a trained folder, or `messages`."""
     task, rows = _rows_for([None if name == _IN_USE else _trained(name) for name in names], data)
     examples = rows_to_test(rows, split)
+    if split is None and all(row.split == "train" for row in rows):
+        for name in names:
+            _refuse_own_rows(Path(name), examples)
     answers = {
         name: suggestions_for(examples, settings)
         if name == _IN_USE
@@ -55,6 +60,16 @@ def folded_trial(
         name: answers_in_folds(one, examples, folds, engine) for name, one in designs.items()
     }
     return Trial(task, examples, folds, answers)
+
+
+def _refuse_own_rows(folder: Path, examples: Sequence[Example]) -> None:
+    if (folder / "trained_on.safetensors").is_file():
+        own = read_arrays(folder, "trained_on")["rows"]
+        if np.isin(checksums(examples), own).mean() > 0.5:
+            raise CcrepError(
+                f"{folder} was trained on these rows; give others, use --folds,"
+                " or score them anyway with --split train"
+            )
 
 
 def _trained(name: str) -> Design:

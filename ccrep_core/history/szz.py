@@ -103,6 +103,11 @@ def fixed_within(days: int, blames: list[Blame], age_in_days: float) -> bool | N
     return any(blame.days <= days for blame in blames) if age_in_days >= days else None
 
 
+def fix_held(blames: list[Blame], age_in_days: float) -> bool | None:
+    refixed = fixed_within(FIX_HOLDS_DAYS, blames, age_in_days)
+    return None if refixed is None else not refixed
+
+
 def _lines(by_path: Mapping[int, bytes]) -> list[tuple[int, int]]:
     return [(path, line) for path, packed in by_path.items() for line in array("I", packed)]
 

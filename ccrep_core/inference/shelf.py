@@ -42,7 +42,7 @@ def run_batch(setup: Setup, jobs: Sequence[Any]) -> Sequence[Any]:
     """The jobs are all of one kind."""
     first: Job = jobs[0]
     if isinstance(first, MessageRequest):
-        return [_write(setup, job) for job in jobs]
+        return _write(setup, jobs)
     if isinstance(first, ReviewRequest | ScoreRequest):
         panel = _panel(setup)
         run = panel.assess if isinstance(first, ReviewRequest) else panel.score
@@ -66,11 +66,12 @@ def prepare(setup: Setup, task: Task) -> None:
         _engine(setup.device).prepare(graph)
 
 
-def _write(setup: Setup, request: MessageRequest) -> list[Suggestion]:
+def _write(setup: Setup, requests: Sequence[MessageRequest]) -> list[list[Suggestion]]:
     design, built_in = _message_folders(setup)
     writer = _writer(built_in, _reviewer_of(setup), setup.device)
     generator = _generator(setup.generator_model, setup.generator_url, setup.generator_key)
-    return writer.write(request, generator, _author(design, setup.device) if design else None)
+    author = _author(design, setup.device) if design else None
+    return [writer.write(request, generator, author) for request in requests]
 
 
 def _panel(setup: Setup) -> Panel:

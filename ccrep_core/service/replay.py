@@ -11,10 +11,10 @@ from ccrep_core.history.entry import Entry
 from ccrep_core.history.index import Progress, every_commit
 from ccrep_core.history.szz import (
     DEFECT_DAYS,
-    FIX_HOLDS_DAYS,
     Edits,
     blame_fixes,
     edits_of,
+    fix_held,
     fixed_within,
 )
 from ccrep_core.history.timeline import Timeline
@@ -73,8 +73,7 @@ def replay(
     for sha in timeline.shas:
         entry, age, found = timeline.entries[sha], timeline.age_in_days(sha), scored[sha].logits
         if found and not entry.by_bot:
-            refixed = fixed_within(FIX_HOLDS_DAYS, blames[sha], age)
-            held = not refixed if entry.is_fix and refixed is not None else None
+            held = fix_held(blames[sha], age) if entry.is_fix else None
             outcomes.append(
                 Outcome(entry, found, fixed_within(DEFECT_DAYS, blames[sha], age), held)
             )

@@ -56,9 +56,8 @@ class RunState:
         except SafetensorError:
             raise CcrepError(f"{path} is damaged; delete it to train afresh") from None
         self.step = int(tensors.pop("step"))
-        if "checks" in tensors:
-            score, checks = tensors.pop("checks").tolist()
-            self.best_score, self.checks_since_best = score, int(checks)
+        score, checks = tensors.pop("checks").tolist()
+        self.best_score, self.checks_since_best = score, int(checks)
         for key, value in tensors.items():
             name, _, part = key.partition(":")
             parameter = self.trained[name]

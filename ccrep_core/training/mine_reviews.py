@@ -22,6 +22,7 @@ from ccrep_core.history.szz import (
     Blame,
     blame_fixes,
     edits_of,
+    fix_held,
     fixed_within,
 )
 from ccrep_core.history.timeline import Timeline
@@ -83,7 +84,6 @@ def mine_reviews(name: str, timeline: Timeline, *, hide_some: bool) -> Iterator[
         if (entry.subject, entry.places) in twins:
             continue
         twins.add((entry.subject, entry.places))
-        refixed = fixed_within(FIX_HOLDS_DAYS, blames[sha], age)
         faulty = {blame.line for blame in blames[sha] if blame.days <= DEFECT_DAYS}
         yield ReviewRow(
             name,
@@ -92,7 +92,7 @@ def mine_reviews(name: str, timeline: Timeline, *, hide_some: bool) -> Iterator[
             entry.subject,
             dossier,
             defective=fixed_within(DEFECT_DAYS, blames[sha], age),
-            held=not refixed if is_fix else None,
+            held=fix_held(blames[sha], age) if is_fix else None,
             defective_hunks=tuple(i for i, lines in enumerate(hunk_lines[sha]) if lines & faulty),
         )
     yield from _merged_branches(name, timeline, blames)

@@ -1,11 +1,15 @@
 """One change as the designs take it, and the words that they read of it."""
 
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Sequence
 
+import msgspec
+import numpy as np
 from msgspec import Struct
 
 from ccrep_core.change.model import Change
 from ccrep_core.change.spacing import pieces
+from ccrep_core.models.trees import Array
 
 
 class Example(Struct, frozen=True):
@@ -23,6 +27,11 @@ def signed_lines(change: Change, *, paths: bool = True) -> Iterator[tuple[str, l
         if paths:
             yield from ((" ", pieces(path)) for path in (file.old_path, file.path) if path)
         yield from ((line[0], pieces(line[1:])) for hunk in file.hunks for line in hunk.lines)
+
+
+def checksums(examples: Sequence[Example]) -> Array:
+    """By which a model knows its own training rows again."""
+    return np.array([zlib.crc32(msgspec.json.encode(one)) for one in examples], np.int64)
 
 
 def diff_words(change: Change, *, paths: bool = True) -> list[str]:

@@ -59,8 +59,8 @@ class Evidence:
     def __call__(self, text: str) -> dict[str, float]:
         """Of what follows a subject's verb. Its object is what comes before any preposition."""
         claimed, target = stems(text), stems(LINKS.split(f" {text} ")[0])
-        pairs = [" ".join(pair) for pair in pairwise(text.lower().split())]
-        paired = (stems(" ".join(pair)) for pair in pairwise(text.split()))
+        pairs = [" ".join(pair) for pair in pairwise(text.split())]
+        quoted = sum(pair.lower() in self._edited_text for pair in pairs)
         places = self.paths + self.edits
         return {
             **{f"in_{name}": _share(claimed, part) for name, part in self._parts.items()},
@@ -71,9 +71,11 @@ class Evidence:
             "object_unbacked": _share(target, target - self.everything),
             "in_a_path": max(_share(claimed, path) for path in self.paths),
             "in_a_line": max((_share(claimed, line) for line in self.edits), default=0),
-            "quoted": sum(pair in self._edited_text for pair in pairs) / len(pairs) if pairs else 1,
+            "quoted": quoted / len(pairs) if pairs else 1,
             # Pairs of neighbouring words that stand together nowhere in the change.
-            "apart": sum(len(pair) > 1 and not any(pair <= p for p in places) for pair in paired),
+            "apart": sum(
+                len(pair) > 1 and not any(pair <= p for p in places) for pair in map(stems, pairs)
+            ),
         }
 
 

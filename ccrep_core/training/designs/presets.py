@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ccrep_core.errors import CcrepError
+from ccrep_core.errors import CcrepError, without_json_path
 from ccrep_core.tasks.designs.config import CCRepDesign, Design
 
 Values = Mapping[str, Any]
@@ -218,4 +218,4 @@ def _design(values: Values) -> Design:
     try:
         return msgspec.convert(values, Design, strict=False)
     except msgspec.ValidationError as error:
-        raise CcrepError(f"--set: {str(error).replace('`$.', '`')}") from None
+        raise CcrepError(f"--set: {without_json_path(error)}") from None

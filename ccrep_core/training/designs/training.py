@@ -29,7 +29,7 @@ from ccrep_core.tasks.designs.config import (
     NngenDesign,
     RetrievalDesign,
 )
-from ccrep_core.tasks.designs.example import Example
+from ccrep_core.tasks.designs.example import Example, checksums
 from ccrep_core.tasks.designs.loading import NetworkDesign, System, new_network
 from ccrep_core.tasks.designs.nngen import Nngen
 from ccrep_core.tasks.encoding import encoder_graph
@@ -79,6 +79,7 @@ def train_design(
         return
     write_config(folder, design)
     system.save(folder)
+    write_arrays(folder, "trained_on", {"rows": checksums(train)})
     if design.task != "messages":  # What a served score is compared with.
         logits = np.array(system.predict(_sample(train, _ROWS_SAMPLED)))
         share = np.array(fmean(example.label for example in train))
