@@ -47,3 +47,19 @@ def test_background_work_cannot_fill_the_queue():
         worker.scheduler.submit("review", "a", interactive=interactive)
         with pytest.raises(BusyError):
             worker.scheduler.submit("review", "b", interactive=interactive)
+
+
+def test_the_first_of_a_batch_does_not_wait_for_the_last():
+    queued, first_is_answered = threading.Event(), threading.Event()
+
+    def run(group, jobs):
+        for job in jobs:
+            (first_is_answered if job == "last" else queued).wait()
+            yield job
+
+    scheduler, names = Scheduler(run), ("gate", "first", "last")
+    _, first, last = (scheduler.submit(j == "gate", j, interactive=True) for j in names)
+    queued.set()
+    assert (first.result(10), last.done()) == ("first", False)
+    first_is_answered.set()
+    assert last.result(10) == "last"

@@ -37,7 +37,7 @@ class Program(click.Group):
         except ModuleNotFoundError as error:
             if not (extra := _EXTRAS.get(error.name or "")):
                 raise
-            cause = f"this needs the `{extra}` extra; in ccrep's folder, `pip install '.[{extra}]'`"
+            cause = f"this needs the `{extra}` extra; in ccrep's folder, install '.[{extra}]'"
         except CcrepError as error:
             cause = str(error)
         except OSError as error:

@@ -1,7 +1,7 @@
 """One worker that takes waiting jobs in batches, interactive ones first, from a bounded queue."""
 
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,11 +22,14 @@ class _Ticket:
 
 
 class Scheduler:
-    """`run(group, jobs)` gives a result for each job. Only jobs of one group share a batch."""
+    """`run(group, jobs)` gives a result for each job, and each is passed on as it comes.
+
+    Only jobs of one group share a batch.
+    """
 
     def __init__(
         self,
-        run: Callable[[Any, Sequence[Any]], Sequence[Any]],
+        run: Callable[[Any, Sequence[Any]], Iterable[Any]],
         *,
         capacity: int = 128,
         batch: int = 16,
@@ -67,14 +70,12 @@ class Scheduler:
     def _answer(self, batch: list[_Ticket]) -> None:
         try:
             results = self._run(batch[0].group, [ticket.job for ticket in batch])
+            for ticket, result in zip(batch, results, strict=True):
+                ticket.future.set_result(result)
         except Exception as error:  # Out of memory, or one bad job: the others are not to blame.
             if len(batch) == 1:
                 batch[0].future.set_exception(error)
-                return
-        else:
-            for ticket, result in zip(batch, results, strict=True):
-                ticket.future.set_result(result)
-            return
         # Outside the handler, whose traceback would keep the failed batch's memory.
-        self._answer(batch[: len(batch) // 2])
-        self._answer(batch[len(batch) // 2 :])
+        left = [ticket for ticket in batch if not ticket.future.done()]
+        for half in filter(None, [left[: len(left) // 2], left[len(left) // 2 :]]):
+            self._answer(half)

@@ -1,6 +1,6 @@
 """The loaded models. Each is loaded at first use, and again when its files change."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -38,7 +38,7 @@ class _Folder(NamedTuple):
         return cls(Path(name), tuple(file.stat().st_mtime_ns for file in _files(Path(name))))
 
 
-def run_batch(setup: Setup, jobs: Sequence[Any]) -> Sequence[Any]:
+def run_batch(setup: Setup, jobs: Sequence[Any]) -> Iterable[Any]:
     """The jobs are all of one kind."""
     first: Job = jobs[0]
     if isinstance(first, MessageRequest):
@@ -66,12 +66,13 @@ def prepare(setup: Setup, task: Task) -> None:
         _engine(setup.device).prepare(graph)
 
 
-def _write(setup: Setup, requests: Sequence[MessageRequest]) -> list[list[Suggestion]]:
+def _write(setup: Setup, requests: Sequence[MessageRequest]) -> Iterator[list[Suggestion]]:
+    """One at a time, so that the first to ask does not wait for the last."""
     design, built_in = _message_folders(setup)
     writer = _writer(built_in, _reviewer_of(setup), setup.device)
     generator = _generator(setup.generator_model, setup.generator_url, setup.generator_key)
     author = _author(design, setup.device) if design else None
-    return [writer.write(request, generator, author) for request in requests]
+    return (writer.write(request, generator, author) for request in requests)
 
 
 def _panel(setup: Setup) -> Panel:
