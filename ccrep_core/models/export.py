@@ -23,7 +23,8 @@ def export(graph: Graph, folder: Path) -> None:
     """The module's `example()` gives each input with the axes whose length varies."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for library in ("torch.onnx", "onnxscript"):
+        logging.getLogger(library).setLevel(logging.ERROR)
     module: Any = graph.build().eval()
     print(f"Preparing the {graph.name} model for this CPU (once)...", file=sys.stderr)
     example = module.example()
