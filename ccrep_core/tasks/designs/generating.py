@@ -1,14 +1,11 @@
 """CCRep's two message generators. They decode from the diff's rows, each beside the vector."""
 
-import re
 from collections.abc import Sequence
-from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from ccrep_core.change.spacing import pieces, unspaced
 from ccrep_core.errors import CcrepError
 from ccrep_core.models.copy_decoder import CopyDecoder
 from ccrep_core.models.lstm_decoder import LstmDecoder
@@ -18,10 +15,9 @@ from ccrep_core.tasks.designs.example import Example
 from ccrep_core.tasks.designs.names import Names, is_placeholder
 from ccrep_core.tasks.designs.network import Network
 from ccrep_core.tasks.designs.reading import Reader, Tokenizer, Tokens
+from ccrep_core.tasks.designs.spellers import speller_for
 from ccrep_core.tasks.designs.vocabulary import Vocabulary
 from ccrep_core.tasks.encoding import Encode
-
-_INFLECTED = re.compile(r"\b(?:(add)(?:ed|ing|s)|(fix)(?:ed|ing)|(remov)(?:ed|ing))\b")
 
 
 class Described(NamedTuple):
@@ -34,64 +30,13 @@ class Described(NamedTuple):
     target: list[int]
 
 
-class Speller:
-    """The LSTM writes words. The copy decoder writes the encoder's tokens, and placeholders."""
-
-    def __init__(self, design: LstmDesign | CopyDesign, tokenizer: Tokenizer) -> None:
-        self._design, self._tokenizer = design, tokenizer
-        self._bpe: Any = tokenizer.bpe
-
-    def names(self, tokens: Tokens) -> Names:
-        abstracts = isinstance(self._design, CopyDesign) and self._design.placeholders
-        return Names(tokens.words if abstracts else [])
-
-    def source(self, tokens: Tokens, names: Names) -> list[str]:
-        if isinstance(self._design, LstmDesign):
-            return []
-        symbols = [""] * len(tokens.diff)
-        for word, start in zip(tokens.words, tokens.starts, strict=True):
-            parts = self._parts(word)
-            symbols[start : start + len(parts)] = parts
-            if word in names:
-                symbols[start] = names.abstract(word)
-        return symbols
-
-    def symbols(self, message: str, names: Names) -> list[str]:
-        design, message = self._design, message.lower()
-        if isinstance(design, LstmDesign):
-            return pieces(message)[: design.message_length]
-        if design.stem_verbs:
-            message = _INFLECTED.sub(lambda verb: verb[1] or verb[2] or "remove", message)
-        words = map(names.abstract, pieces(message))
-        symbols = [
-            s for word in words for s in ([word] if is_placeholder(word) else self._parts(word))
-        ]
-        return symbols[: design.message_length]
-
-    def message(self, symbols: Sequence[str], names: Names) -> str:
-        if isinstance(self._design, LstmDesign):
-            return unspaced(" ".join(symbols))
-        words = []
-        for are_names, run in groupby(symbols, is_placeholder):
-            parts = list(run)
-            words += (
-                parts
-                if are_names
-                else pieces(self._bpe.decode([*map(self._bpe.token_to_id, parts)]))
-            )
-        return unspaced(" ".join(names.restore(words)))
-
-    def _parts(self, word: str) -> list[str]:
-        return [*map(self._bpe.id_to_token, self._tokenizer.word_ids(word))]
-
-
 class Generator(Network[Described]):
     def __init__(
         self, design: LstmDesign | CopyDesign, vocabulary: Vocabulary, encode: Encode | None
     ) -> None:
         super().__init__()
         self._design, self.vocabulary, self.reader = design, vocabulary, Reader(design, encode)
-        self._speller = Speller(design, self.reader.tokenize)
+        self._speller = speller_for(design, self.reader.tokenize)
         self.decoder = _decoder(
             design, len(vocabulary), self.reader.width + self.reader.vector_width
         )
@@ -104,7 +49,7 @@ class Generator(Network[Described]):
     @staticmethod
     def vocabulary_of(design: LstmDesign | CopyDesign, examples: Sequence[Example]) -> Vocabulary:
         tokenize = Tokenizer(design)
-        speller = Speller(design, tokenize)
+        speller = speller_for(design, tokenize)
         is_abstract = isinstance(design, CopyDesign)
         messages = (
             speller.symbols(
