@@ -8,7 +8,6 @@ A few channels are far larger than the rest, and would leave them hardly any bit
 """
 
 import math
-from functools import reduce
 
 import numpy as np
 import onnx
@@ -78,8 +77,8 @@ def overflow_probe() -> onnx.ModelProto:
 
 def _hadamard(size: int) -> Array:
     """Symmetric and its own inverse, so turning both sides by it leaves a product as it is."""
-    half = np.array([[1, 1], [1, -1]]) / np.sqrt(2)
-    return reduce(np.kron, [half] * int(np.log2(size)), np.eye(1)).astype(np.float32)
+    signs = (-1.0) ** np.bitwise_count(np.arange(size)[:, None] & np.arange(size))
+    return (signs / np.sqrt(size)).astype(np.float32)
 
 
 def _round_columns(weight: Array, rotation: Array) -> tuple[Array, Array]:

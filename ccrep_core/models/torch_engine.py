@@ -16,13 +16,12 @@ class TorchEngine:
     decoding step is padded to one shape, and that shape is compiled.
     """
 
-    padded_tokens = 16_384
-
     def __init__(self, name: str, *, half: bool = False, compiler: str | None = None) -> None:
         self.name, self.device = name, name.partition("-")[0]
         if not torch.get_device_module(self.device).is_available():
             raise CcrepError(f"torch finds no {self.device} device; set CCREP_DEVICE=auto")
         self._half, self._compiler = torch.bfloat16 if half else torch.float32, compiler
+        self.padded_tokens = 512 if self.device == "cpu" else 16_384
         self.fixed_step = _COMPILED_STEP if compiler else None
 
     @classmethod

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Any
 
 from ccrep_core.change.spacing import pieces, unspaced
 from ccrep_core.tasks.designs.config import CopyDesign, LstmDesign
@@ -35,7 +36,8 @@ class TokenSpeller:
     """The copy decoder writes the encoder's tokens, and placeholders for names."""
 
     def __init__(self, design: CopyDesign, tokenizer: Tokenizer) -> None:
-        self._design, self._tokenizer, self._bpe = design, tokenizer, tokenizer.bpe
+        self._design, self._tokenizer = design, tokenizer
+        self._bpe: Any = tokenizer.bpe
 
     def names(self, tokens: Tokens) -> Names:
         return Names(tokens.words if self._design.placeholders else [])
