@@ -80,7 +80,7 @@ def time_long_jobs(repo: Repo, watch: Stopwatch) -> None:
     small = "--small", "--backbone=answerdotai/ModernBERT-base"
     train = "ccrep", "train", "messages-lstm-token", *data, *small, "--set=epochs=1"
     watch.run("train, 500 rows, one pass", repo, *train, f"--out={model}")
-    watch.run("evaluate, 500 rows", repo, "ccrep", "evaluate", model, *data)
+    watch.run("evaluate, 500 rows", repo, "ccrep", "evaluate", model, *data, "--split=train")
 
 
 @click.command(help=__doc__)

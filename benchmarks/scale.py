@@ -45,7 +45,7 @@ def main() -> None:
                 arguments = *CAPPED, "ccrep", command, "--diff=a.patch"
                 watch.run(f"{command}, {name}", outside, *arguments, status=status)
         for commits in (500, 5000, 50_000):
-            repo = Repo.create(outside.path / str(commits))
+            repo = Repo.create(outside.path / str(commits), "--initial-branch=main")
             repo.import_history(
                 (f"Change step {n}", {f"part_{n % 400}.py": generated_code(10, n)}, n / 20)
                 for n in range(commits)

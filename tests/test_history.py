@@ -7,7 +7,8 @@ import pytest
 from support import Repo, busy_history, eventually
 
 from ccrep_core import service
-from ccrep_core.history.index import index_of, window
+from ccrep_core.history.ancestors import window
+from ccrep_core.history.index import index_of
 from ccrep_core.history.subjects import claims_fix, plain_subject
 from ccrep_core.history.timeline import Timeline
 from ccrep_core.service.context import context_of
@@ -177,3 +178,18 @@ def test_references_are_no_part_of_a_subject(subject):
 )
 def test_what_counts_as_a_fix(message, is_fix):
     assert claims_fix(message) == is_fix
+
+
+def test_a_window_is_gits_own_list_whatever_was_kept(repo, tmp_path):
+    repo.import_history(busy_history(60))
+    repo.git("switch", "-qc", "side", "HEAD~9")
+    repo.commit("On the side", {"side.py": "1\n"}, day=55)
+    repo.git("merge", "-q", "--no-edit", "main")
+    repo.commit("After the merge", {"side.py": "2\n"})
+    shallow = repo.clone(tmp_path / "shallow", "--depth=4")
+    window(shallow.open(), shallow.git("rev-parse", "HEAD"), 30)
+    shallow.git("fetch", "-q", "--unshallow")
+    for one, size in [(shallow, 30), (repo, 30), (repo, 2), (repo, 500)]:
+        for base in one.git("rev-list", "HEAD").split()[:12]:
+            listed = one.git("rev-list", "--no-merges", f"-{size}", base).split()
+            assert window(one.open(), base, size) == listed

@@ -15,13 +15,6 @@ _ENTRIES_A_WRITE = 250
 _ALWAYS_WAITED_FOR = 100  # On a busy machine too, a few new commits never make history partial.
 
 
-def window(repository: Repository, base: str, size: int) -> list[str]:
-    """`base` and its ancestors, newest first, without merges."""
-    listed = repository.text("rev-list", "--no-merges", f"--max-count={size}", base, "--").split()
-    unknown = repository.shallow_commits()
-    return [sha for sha in listed if sha not in unknown]
-
-
 def index_of(repository: Repository) -> CommitCache[Entry]:
     return CommitCache(repository, INDEX_NAME, Entry)
 

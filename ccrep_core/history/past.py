@@ -29,10 +29,11 @@ class Bags:
         sizes = np.fromiter(map(len, packed), np.intp, len(packed)) // 4
         return cls(np.frombuffer(b"".join(packed), np.uint32), sizes)
 
-    @cached_property
-    def owners(self) -> Array:
-        """For each value, the commit that holds it."""
-        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+    def totals(self, amounts: Array) -> Array:
+        """For each commit, the sum of its values' `amounts`."""
+        totals, filled = np.zeros(len(self.sizes)), self.sizes > 0
+        totals[filled] = np.add.reduceat(amounts, (self.sizes.cumsum() - self.sizes)[filled])
+        return totals
 
     def take(self, chosen: Array) -> "Bags":
         return Bags(self.values[np.repeat(chosen, self.sizes)], self.sizes[chosen])
@@ -41,7 +42,7 @@ class Bags:
         """Every pair of a commit and a place in `wanted` whose hash it holds, newest first."""
         sieve = np.zeros(1 << 16, bool)
         sieve[wanted.astype(np.uint16)] = True
-        likely = np.flatnonzero(sieve[self.values.astype(np.uint16)])
+        likely = np.flatnonzero(sieve.take(self.values.astype(np.uint16)))
         order = np.argsort(wanted)
         places = order[np.searchsorted(wanted[order], self.values[likely]) % max(len(order), 1)]
         found = wanted[places] == self.values[likely]

@@ -80,11 +80,11 @@ def find_precedent(change: Change, author: str, past: Past) -> Precedent:
 def _cosine(bags: Bags, query: Array) -> Array:
     """TF-IDF over sets. The weights come from this window alone, so no later commit moves them."""
     count = len(bags.sizes)
-    buckets = (bags.values % _BUCKETS).astype(np.intp)
+    buckets = np.bitwise_and(bags.values, _BUCKETS - 1, dtype=np.intp)
     frequency = np.bincount(buckets, minlength=_BUCKETS)
     squared_idf = np.log((count + 1) / (np.arange(count + 1) + 0.5)) ** 2
-    lengths = np.bincount(bags.owners, squared_idf[frequency[buckets].clip(max=count)], count)
-    weights = squared_idf[frequency[query % _BUCKETS].clip(max=count)]
+    lengths = bags.totals(squared_idf.take(frequency.take(buckets), mode="clip"))
+    weights = squared_idf.take(frequency[query % _BUCKETS], mode="clip")
     commits, places = bags.find(query)
     return np.bincount(commits, weights[places], count) / np.sqrt(lengths * weights.sum() + 1e-9)
 

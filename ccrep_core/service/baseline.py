@@ -7,9 +7,10 @@ from msgspec import Struct
 
 from ccrep_core.change.git import Repository
 from ccrep_core.hashing import digest
+from ccrep_core.history.ancestors import is_anchor, window
 from ccrep_core.history.cache import CommitCache
 from ccrep_core.history.entry import INDEX_NAME
-from ccrep_core.history.index import Progress, window
+from ccrep_core.history.index import Progress
 from ccrep_core.history.timeline import Timeline
 from ccrep_core.inference.client import InferenceClient
 from ccrep_core.models.calibration import Calibration, fit_calibration, quantiles_of
@@ -20,7 +21,6 @@ _FEWEST_COMMITS = 50
 _FEWEST_FIXES = 30
 _COMMITS_SCORED = 3000
 _COMMITS_COMPARED = 1000
-_ANCHOR_EVERY = 32
 _QUICK_COMMITS = 400  # So many can be scored while the user waits.
 
 
@@ -51,7 +51,7 @@ class Baselines:
         progress: Progress | None = None,
     ) -> Baseline | None:
         """None if it is not known yet and would be slow to work out."""
-        anchor = next((sha for sha in ancestors if int(sha[:4], 16) % _ANCHOR_EVERY == 0), None)
+        anchor = next(filter(is_anchor, ancestors), None)
         if anchor is None or len(ancestors) < _FEWEST_COMMITS:
             return Baseline()
         status = InferenceClient(self._settings).status()

@@ -10,7 +10,8 @@ from ccrep_core.background import spawn
 from ccrep_core.change.git import Repository
 from ccrep_core.change.sources import Source
 from ccrep_core.folders import adapted_model_folder
-from ccrep_core.history.index import read_entries, window
+from ccrep_core.history.ancestors import window
+from ccrep_core.history.index import read_entries
 from ccrep_core.history.past import Past
 from ccrep_core.settings import Settings, load_settings, shared_values
 

@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 from ccrep_core.change.git import NotARepositoryError, Repository
 from ccrep_core.errors import CcrepError
 from ccrep_core.folders import user_settings_file
-from ccrep_core.history.index import index_of, window
+from ccrep_core.history.ancestors import window
+from ccrep_core.history.index import index_of
 from ccrep_core.inference.client import InferenceClient
 from ccrep_core.inference.registry import read_card
 from ccrep_core.service.context import settings_for

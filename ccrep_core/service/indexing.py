@@ -1,7 +1,8 @@
 """Brings all that is cached about a repository up to date."""
 
 from ccrep_core.change.git import Repository
-from ccrep_core.history.index import Progress, read_entries, window
+from ccrep_core.history.ancestors import window
+from ccrep_core.history.index import Progress, read_entries
 from ccrep_core.service.baseline import Baselines
 from ccrep_core.service.context import settings_for
 from ccrep_core.settings import Settings
