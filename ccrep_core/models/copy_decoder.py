@@ -34,10 +34,9 @@ class Attention(nn.Module):
         """`[..., T, M]` to keys and values `[..., 2H, T, D]`."""
         return self.key_value(rows).unflatten(-1, (2 * self.heads, -1)).transpose(-2, -3)
 
-    def forward(self, rows: Tensor, remembered: Tensor, hidden: Tensor) -> Tensor:
+    def forward(self, rows: Tensor, keys: Tensor, values: Tensor, hidden: Tensor) -> Tensor:
         # rows: [..., Q, W]; hidden: broadcasts to [..., H, Q, T], True where a key may not be seen
         query = self.query(rows).unflatten(-1, (self.heads, -1)).transpose(-2, -3)
-        keys, values = remembered.chunk(2, dim=-3)
         scores = (query * query.shape[-1] ** -0.5) @ keys.mT
         found = scores.masked_fill(hidden, IMPOSSIBLE).softmax(-1) @ values
         return self.project(found.transpose(-2, -3).flatten(-2))
@@ -54,16 +53,16 @@ class Layer(nn.Module):
         self.dropout = nn.Dropout(min(_RESIDUAL_DROPOUT_RATIO * dropout, 1))
 
     def forward(
-        self, rows: Tensor, past: Tensor, memory: Tensor, padding: Tensor
+        self, rows: Tensor, past: Tensor, keys: Tensor, values: Tensor, padding: Tensor
     ) -> tuple[Tensor, Tensor]:
-        # rows: [B, K, S, W]; past: [B, K, 2H, P, D]; memory: [B, 2H, T, D]; padding: [B, T]
+        # rows: [B, K, S, W]; past: [B, K, 2H, P, D]; keys, values: [B, H, T, D], the memory's
         normed = self.norms[0](rows)
         past = torch.cat([past, self.own.remember(normed)], dim=-2)
         new, all_ = rows.shape[2], past.shape[-2]
         later = torch.ones(new, all_, dtype=torch.bool, device=rows.device).triu(all_ - new + 1)
-        rows = rows + self.dropout(self.own(normed, past, later))
+        rows = rows + self.dropout(self.own(normed, *past.chunk(2, dim=-3), later))
         # A source's beams are one run of queries, so its memory is not repeated for each.
-        found = self.cross(self.norms[1](rows).flatten(1, 2), memory, padding[:, None, None])
+        found = self.cross(self.norms[1](rows).flatten(1, 2), keys, values, padding[:, None, None])
         rows = rows + self.dropout(found.view_as(rows))
         return rows + self.dropout(self.feed_forward(self.norms[2](rows))), past
 
@@ -95,12 +94,13 @@ class CopyDecoder(Decoder):
 
     def start(self, source: Source) -> Cache:
         memories = [
-            layer.cross.remember(source.memory).contiguous()
+            half.contiguous()  # Or each step's products would copy it.
             for layer in cast(Iterable[Layer], self.layers)
+            for half in layer.cross.remember(source.memory).chunk(2, dim=1)
         ]
         return Cache(
             [source.padding, source.symbols, self.pointer.keys(source.memory), *memories],
-            [memory[:, None, :, :0] for memory in memories],
+            [keys[:, None, :, :0].repeat(1, 1, 2, 1, 1) for keys in memories[::2]],
         )
 
     def step(self, cache: Cache, previous: Tensor) -> tuple[Tensor, Cache]:
@@ -123,8 +123,9 @@ class CopyDecoder(Decoder):
         (padding, _, _, *memories), pasts = cache
         rows = self.widen(self.embed(known(ids, self.embed.num_embeddings)))
         rows, longer = rows + self.positions[pasts[0].shape[-2] :][: ids.shape[-1]], []
-        for layer, past, memory in zip(self.layers, pasts, memories, strict=True):
-            rows, past = layer(rows, past, memory, padding)
+        parts = zip(self.layers, pasts, memories[::2], memories[1::2], strict=True)
+        for layer, past, keys, values in parts:
+            rows, past = layer(rows, past, keys, values, padding)
             longer.append(past)
         return self.norm(rows), cache._replace(of_beam=longer)
 

@@ -13,6 +13,8 @@ from torch import Tensor, nn
 PAD, UNKNOWN, START, END = range(4)
 IMPOSSIBLE = -1e4
 
+_NUMBERS_AT_ONCE = 1 << 22
+
 
 class Source(NamedTuple):
     memory: Tensor  # [B, T, M]
@@ -51,7 +53,11 @@ class AdditiveAttention(nn.Module):
 
     def forward(self, states: Tensor, keys: Tensor, padding: Tensor) -> Tensor:
         # states: [B, Q, S]; keys: [B, T, A]; padding: [B, T], True where padded
-        scores = self.score((keys[:, None] + self.query(states)[:, :, None]).tanh())[..., 0]
+        queries = self.query(states)[:, :, None]
+        # All sources at once would be [B, Q, T, A], which is far larger than a CPU's cache.
+        size = max(1, _NUMBERS_AT_ONCE // (keys[0].numel() * states.shape[1]))
+        parts = zip(keys[:, None].split(size), queries.split(size), strict=True)
+        scores = torch.cat([self.score((key + query).tanh_()) for key, query in parts])[..., 0]
         return scores.float().masked_fill(padding[:, None], IMPOSSIBLE)  # [B, Q, T]
 
 
