@@ -53,10 +53,9 @@ class RunState:
     def resume(self, path: Path) -> None:
         try:
             tensors = load_file(path)
-        except SafetensorError:
-            raise CcrepError(f"{path} is damaged; delete it to train afresh") from None
-        self.step = int(tensors.pop("step"))
-        score, checks = tensors.pop("checks").tolist()
+            self.step, (score, checks) = int(tensors.pop("step")), tensors.pop("checks").tolist()
+        except (SafetensorError, KeyError):
+            raise CcrepError(f"{path} is not whole; delete it to train afresh") from None
         self.best_score, self.checks_since_best = score, int(checks)
         for key, value in tensors.items():
             name, _, part = key.partition(":")

@@ -8,7 +8,7 @@ import numpy as np
 
 from ccrep_core.folders import cache_folder
 from ccrep_core.hashing import digest
-from ccrep_core.models.engine import Engine, Graph
+from ccrep_core.models.engine import Engine, Graph, source_key
 from ccrep_core.models.trees import Array
 from ccrep_core.tasks.encoding import encoder_on
 
@@ -22,7 +22,8 @@ class CachedEncoder:
     def __init__(self, engine: Engine, graph: Graph) -> None:
         engine.prepare(graph)
         self._encode, self._folder = encoder_on(engine, graph), cache_folder("encodings")
-        self._database = sqlite3.connect(self._folder / f"{graph.key}-{engine.name}.sqlite", 600)
+        name = f"{graph.key}-{engine.name}-{source_key('quantize.py')}.sqlite"
+        self._database = sqlite3.connect(self._folder / name, timeout=600)
         self._database.executescript(
             "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
             " CREATE TABLE IF NOT EXISTS rows (key TEXT PRIMARY KEY, data BLOB)"
