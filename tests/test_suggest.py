@@ -163,3 +163,10 @@ def test_a_lock_file_that_follows_along_is_not_the_subject(project):
     project.stage({"Gemfile.lock": lock.format("3.1"), "Gemfile": 'gem "rack", "~> 3.1"\n'})
     found = project.json("suggest", "-n", "3")["suggestions"]
     assert "Update Gemfile.lock" not in [one["subject"] for one in found]
+
+
+def test_no_alternative_names_an_area_outside_the_change(repo, models):
+    repo.with_project(label="net/rpc: ", capital=False)
+    subjects = [one["subject"] for one in repo.json("suggest", "-n", "20")["suggestions"]]
+    assert len(subjects) > 3
+    assert [subject for subject in subjects if subject.startswith("net/")] == []

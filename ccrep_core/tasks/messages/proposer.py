@@ -76,18 +76,21 @@ class Proposals:
 
     def usual(self) -> list[Candidate]:
         """The model's drafts, and plainer subjects to fall back on."""
-        change, prefix = self.request.brief.change, self.request.prefix
-        plain = (
-            []
-            if prefix
-            else self.adopt(fallback_subjects(change, self.findings.evidence, self.drawn))
-        )
-        own = [draft for draft in self.drawn if not self.signals.is_borrowed(draft.subject)]
-        if not prefix:
-            own = [replace(d, subject=self._claims.relabel(d.subject)) for d in own]
-        return self.acceptable(
-            draft for draft in [*own, *plain] if prefix or not _is_idle(draft.subject, change)
-        )
+        if self.request.prefix:
+            return self.vetted(self.drawn)
+        plain = fallback_subjects(self.request.brief.change, self.findings.evidence, self.drawn)
+        return self.vetted(self.drawn, self.adopt(plain))
+
+    def vetted(
+        self, drafts: Sequence[Candidate], plain: Sequence[Candidate] = ()
+    ) -> list[Candidate]:
+        """The acceptable ones, with labels that fit the change, less the borrowed and the idle."""
+        own = [draft for draft in drafts if not self.signals.is_borrowed(draft.subject)]
+        if self.request.prefix:
+            return self.acceptable(own)
+        own = [replace(draft, subject=self._claims.relabel(draft.subject)) for draft in own]
+        change = self.request.brief.change
+        return self.acceptable(c for c in [*own, *plain] if not _is_idle(c.subject, change))
 
     def next_word_share(self, subject: str) -> float:
         """How many of the draws go on from what is typed with the same word as `subject`."""

@@ -40,7 +40,7 @@ class Writer:
         found += self._ranked(proposals.usual(), proposals)
         if len(distinct_readings(found, request.prefix)) < request.count:
             more = proposals.draw(DRAWS + 2 * request.count, _ADVENTUROUS)
-            found += self._ranked(proposals.acceptable(more), proposals)
+            found += self._ranked(proposals.vetted(more), proposals)
             found += self._read_off([plain_summary(brief)], proposals)
         if not found:  # Nothing fits, so the typed text or the bare facts have to do.
             subject = request.prefix or request.convention.restyle(plain_summary(brief))
