@@ -58,6 +58,12 @@ def test_utf_8_is_never_taken_for_a_code_page():
     assert file.hunks[0].lines == ["+a → b"]
 
 
+def test_a_mails_subject_is_found_below_long_headers():
+    headers = "From: a\n" + "Received: from a.example by b.example\n" * 300
+    mail = f"{headers}Subject: [PATCH] Close the\n socket\nTo: b\n\nWhy.\n---\n{PATCH}"
+    assert service.patch(mail.encode()).message == "Close the socket\n\nWhy."
+
+
 def test_plain_diff(repo):
     repo.write({"old/x y.c": "1\n", "new/x y.c": "2\n", "old/gone.c": "g\n", "new/born.c": "b\n"})
     assert summary(service.patch(repo.run("diff", "-ruN", "old", "new").stdout).change) == [

@@ -28,7 +28,7 @@ _ABSENT = re.compile(r"/dev/null(\s|$)|.*\t(1970-01-01|1969-12-31) \d\d:[03]0:00
 _TIMESTAMP = re.compile(r"(\t| +(?=\d{4}-\d\d-\d\d \d\d:)).*")
 # What may follow a hunk and still start with a sign: a file header or a mail signature.
 _STRAY_EDIT = re.compile(r"\+|-(?!-- |-+\s*$)")
-_HEADER_CHARACTERS = 4096  # Parsing more of a mail would take quadratic time.
+_SUBJECT_CHARACTERS = 4096  # Parsing a longer one would take quadratic time.
 
 
 @dataclass
@@ -95,7 +95,10 @@ def mail_message(text: str) -> str:
         return ""
     head = re.split(r"(?m)^(?:---[ \t]*$|diff --git )", _with_newlines(text), maxsplit=1)[0]
     headers, body, *_ = *re.split(r"\n[ \t]*\n", head, maxsplit=1), ""
-    mail = email.message_from_string(headers[:_HEADER_CHARACTERS], policy=email.policy.default)
+    found = re.search(r"(?im)^subject:.*(\n[ \t].*)*", headers)
+    mail = email.message_from_string(
+        found[0][:_SUBJECT_CHARACTERS] if found else "", policy=email.policy.default
+    )
     try:
         subject = mail.get("Subject", "")
     except UnicodeError:
