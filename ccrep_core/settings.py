@@ -1,6 +1,5 @@
 """Settings: the environment, then the repository's `.github/ccrep.toml`, then the user's file."""
 
-import io
 import os
 import re
 import tomllib
@@ -14,7 +13,7 @@ from msgspec import Meta, Struct, defstruct
 
 from ccrep_core.errors import CcrepError, without_json_path
 from ccrep_core.folders import WEIGHTS, user_settings_file
-from ccrep_core.text import decode
+from ccrep_core.text import decode_lines
 
 DEFAULT_WINDOW = 5000
 REPOSITORY_FILE = ".github/ccrep.toml"
@@ -103,7 +102,7 @@ def read_values(path: Path, kind: type[RepositorySettings]) -> dict[str, Any]:
 def parse_values(data: bytes, origin: str, kind: type[RepositorySettings]) -> dict[str, Any]:
     if len(data) > MAX_FILE_BYTES:
         raise CcrepError(f"{origin} is too large to be a settings file; remove or shorten it")
-    text = io.StringIO(decode(data), newline=None).read()
+    text = decode_lines(data).read()
     try:
         values = dict(_in_lower_case(*pair) for pair in tomllib.loads(text).items())
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -1,5 +1,6 @@
 """Saved files to text, and users' text made safe to show."""
 
+import io
 import re
 from pathlib import Path
 
@@ -10,6 +11,11 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "cp1252", "latin_1"]
 
 def read_text(path: Path) -> str:
     return decode(path.read_bytes())
+
+
+def decode_lines(data: bytes) -> io.StringIO:
+    """As an open text file, in which every kind of line end is a newline."""
+    return io.StringIO(decode(data), newline=None)
 
 
 def decode(data: bytes) -> str:

@@ -153,7 +153,7 @@ def test_a_shallow_clones_oldest_commit_is_not_taken_for_the_whole_tree(repo, tm
 @pytest.mark.parametrize(
     ("role", "paths"),
     [
-        (Role.SOURCE, "src/lock.rs src/profile"),
+        (Role.SOURCE, "bin/tool src/lock.rs src/profile"),
         (Role.SOURCE, "src/latest.py lib/contest.rb src/History.java bin/install license.py"),
         (Role.TEST, "tests/a.py x_test.go a.spec.ts src/FooTest.java test/test-fs.c"),
         (Role.DOC, "README.md docs/conf.py LICENSE MIT-LICENSE MAINTAINERS net/doc.go"),

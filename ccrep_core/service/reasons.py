@@ -33,10 +33,11 @@ def reasons_for(dossier: Dossier, contributions: Mapping[str, float], band: Band
         push = sum(contributions.get(name, 0) for name in features)
         if abs(push) >= _LEAST_PUSH and (push > 0) == raises:
             pushes.append((raises == (band == "low"), -abs(push), fact))
-    reasons = [fact for is_against, _, fact in sorted(pushes) if not is_against]
-    against = [fact for is_against, _, fact in sorted(pushes) if is_against]
-    size = _size(dossier)
+    pushes.sort()
+    reasons = [fact for is_against, _, fact in pushes if not is_against]
+    against = [fact for is_against, _, fact in pushes if is_against]
     if not reasons:
+        size = _size(dossier)
         reasons = [size if band == "low" else size.replace(" only ", " ")]
         against = [fact for fact in against if fact != size]
     way = "raises" if band == "low" else "lowers"

@@ -1,14 +1,13 @@
 """The repositories to mine, from folders or from a list."""
 
 import csv
-import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ccrep_core.change.git import Repository
 from ccrep_core.errors import CcrepError
-from ccrep_core.text import read_text
+from ccrep_core.text import decode_lines
 
 # One training repository in this many is set aside, to choose settings and to calibrate on.
 _HOLD_OUT_EVERY = 7
@@ -47,7 +46,7 @@ def clone_folder(clones: str, repository: str) -> Path:
 
 def read_table(path: Path, columns: Sequence[str]) -> list[list[str]]:
     """The named columns of a tab-separated file with a header."""
-    lines = enumerate(csv.reader(io.StringIO(read_text(path), newline=None), delimiter="\t"), 1)
+    lines = enumerate(csv.reader(decode_lines(path.read_bytes()), delimiter="\t"), 1)
     rows = [(n, [cell.strip() for cell in row]) for n, row in lines if "".join(row).strip()]
     header = [name.lower() for name in rows[0][1]] if rows else []
     if missing := [name for name in columns if name not in header]:

@@ -14,7 +14,7 @@ import msgspec
 
 from ccrep_core.errors import CcrepError, without_json_path
 from ccrep_core.limits import MAX_DIFF_BYTES
-from ccrep_core.text import decode
+from ccrep_core.text import decode_lines
 
 Row = TypeVar("Row")
 Fields = dict[str, Any]
@@ -38,7 +38,7 @@ def numbered_fields(path: Path) -> Iterator[tuple[int, Fields]]:
         data = _DECOMPRESSORS.get(path.suffix.lower(), bytes)(path.read_bytes())
     except (lzma.LZMAError, gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise CcrepError(f"{path} cannot be decompressed: {error}") from None
-    text = io.StringIO(decode(data), newline=None)
+    text = decode_lines(data)
     is_table = ".csv" in map(str.lower, path.suffixes[-2:])
     for line, fields in (_table_rows if is_table else _json_rows)(text, path):
         yield line, {name.strip().lower(): value for name, value in fields.items()}

@@ -59,7 +59,8 @@ class Claims:
             _code(hunk, "+") != _code(hunk, "-") for file, hunk in hunks if file.role == Role.SOURCE
         )
         self._paths = [file.path for file in files]
-        self._has_ci = any(_CI.search(file.path) for file in files)
+        self._has_ci = any(map(_CI.search, self._paths))
+        self._is_about_tests = Role.TEST in self._roles or any(map(_TESTS.search, self._paths))
         self._growth = change.added / (sum(file.churn for file in files) + 1)
         self._moves = any(file.status != "modified" for file in files)
         self._respells = bool(hunks) and all(
@@ -125,8 +126,7 @@ class Claims:
         """Whether the label names a kind of change that the files rule out."""
         kind = type_of(label)
         if kind in ("ci", "test", "tests"):
-            has_tests = Role.TEST in self._roles or any(map(_TESTS.search, self._paths))
-            return self._edits_code or not (self._has_ci or (has_tests and kind != "ci"))
+            return self._edits_code or not (self._has_ci or (self._is_about_tests and kind != "ci"))
         if kind in ("doc", "docs", "style"):
             return self._edits_code
         if kind in ("feat", "fix", "perf", "refactor"):
